@@ -1,0 +1,52 @@
+// What the binding files share: array types, and the way a call runs without the GIL.
+#pragma once
+
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include <optional>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "ensel/execution.hpp"
+
+namespace ensel::bindings {
+
+namespace py = pybind11;
+using namespace pybind11::literals;
+
+template <class T>
+using Array = py::array_t<T, py::array::c_style | py::array::forcecast>;
+
+template <class T>
+std::span<const T> view(const Array<T>& array) {
+  return {array.data(), static_cast<size_t>(array.size())};
+}
+
+/// None becomes an empty span.
+template <class T>
+std::span<const T> view(const std::optional<Array<T>>& array) {
+  return array ? view(*array) : std::span<const T>{};
+}
+
+template <class T>
+Array<T> to_array(const std::vector<T>& values) {
+  return Array<T>(static_cast<py::ssize_t>(values.size()), values.data());
+}
+
+/// Returns `call(execution)`, run with the GIL released and open to Ctrl-C.
+template <class Call>
+auto without_gil(int n_threads, const Call& call) {
+  const auto check_signals = [] {
+    const py::gil_scoped_acquire gil;
+    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+  };
+  const py::gil_scoped_release released;
+  return call(Execution{n_threads, check_signals});
+}
+
+void bind_calibration(py::module_& module);
+
+}  // namespace ensel::bindings

@@ -1,0 +1,13 @@
+#include "bindings.hpp"
+
+PYBIND11_MODULE(_core, module) {
+  using namespace ensel::bindings;
+  module.doc() = "ensel's C++ library. Private: use the ensel package.";
+  module.def("build_info", [] {
+    const ensel::BuildInfo info = ensel::build_info();
+    return py::dict("version"_a = info.version, "compiler"_a = info.compiler, "simd"_a = info.simd,
+                    "threads"_a = info.threads);
+  });
+  py::module_ calibration = module.def_submodule("calibration");
+  bind_calibration(calibration);
+}

@@ -1,0 +1,38 @@
+// Preconditions, reported as std::invalid_argument (ValueError in Python).
+#pragma once
+
+#include <array>
+#include <charconv>
+#include <stdexcept>
+#include <string>
+#include <type_traits>
+
+namespace ensel {
+
+/// Joins strings and numbers. A number takes the fewest digits that identify it.
+template <class... Parts>
+std::string join(const Parts&... parts) {
+  std::string text;
+  const auto append = [&]<class Part>(const Part& part) {
+    if constexpr (std::is_arithmetic_v<Part>) {
+      std::array<char, 32> digits{};
+      text.append(digits.data(), std::to_chars(digits.data(), &digits.back(), part).ptr);
+    } else {
+      text += part;
+    }
+  };
+  (append(parts), ...);
+  return text;
+}
+
+template <class... Parts>
+[[noreturn, gnu::cold, gnu::noinline]] void refuse(const Parts&... message) {
+  throw std::invalid_argument(join(message...));
+}
+
+template <class... Parts>
+void require(bool condition, const Parts&... message) {
+  if (!condition) refuse(message...);
+}
+
+}  // namespace ensel

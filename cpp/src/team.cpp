@@ -1,0 +1,145 @@
+#include "team.hpp"
+
+#include <system_error>
+#include <utility>
+
+#include "require.hpp"
+
+namespace ensel {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto kPollInterval = 50ms;
+constexpr auto kSpinTime = 200us;        // Bridges the serial gap between two steps.
+constexpr double kWorthSharingNs = 8e3;  // A hand-over costs a few cache misses.
+constexpr double kWorthHiringNs = 4e5;   // Starting and joining a thread costs about 0.1 ms.
+constexpr int kMaxThreads = 1024;
+
+/// Unwinds a task whose job has already failed elsewhere.
+struct Abandoned {};
+
+/// Waits actively for a short while, and says whether `done` came true.
+template <class Done>
+bool spin_until(const Done& done) {
+  const auto start = Team::Clock::now();
+  do {
+    for (int i = 0; i < 64; ++i) {
+      if (done()) return true;
+#ifdef __x86_64__
+      __builtin_ia32_pause();
+#endif
+    }
+    std::this_thread::yield();
+  } while (Team::Clock::now() - start < kSpinTime);
+  return false;
+}
+
+}  // namespace
+
+Team::Team(Execution execution)
+    : execution_(std::move(execution)), next_poll_(Clock::now() + kPollInterval) {
+  require(execution_.n_threads >= 0, "n_threads must not be negative; got ", execution_.n_threads);
+}
+
+Team::~Team() {
+  {
+    const std::lock_guard lock(mutex_);
+    dismissed_ = true;
+    ++epoch_;
+  }
+  wake_.notify_all();
+  for (std::thread& worker : workers_) worker.join();
+}
+
+void Team::checkpoint() {
+  if (failed_.load(std::memory_order_relaxed)) throw Abandoned{};
+  const auto now = Clock::now();
+  if (std::this_thread::get_id() == owner_ && execution_.poll && now >= next_poll_) {
+    execution_.poll();
+    next_poll_ = Clock::now() + kPollInterval;
+  }
+  if (now >= deadline_.load(std::memory_order_relaxed)) throw OutOfTime{};
+}
+
+bool Team::worth_sharing(size_t n_tasks, double task_ns) {
+  const double total_ns = static_cast<double>(n_tasks) * task_ns;
+  if (n_tasks < 2 || sharing_ || total_ns < kWorthSharingNs) return false;
+  unshared_ns_ += total_ns;
+  if (unshared_ns_ < kWorthHiringNs) return false;
+  if (execution_.n_threads == 0) execution_.n_threads = default_threads();
+  const double useful = std::min(static_cast<double>(n_tasks), total_ns / kTaskNs);
+  hire(static_cast<size_t>(std::min<double>(std::min(execution_.n_threads, kMaxThreads), useful)) -
+       1);
+  return !workers_.empty();
+}
+
+void Team::hire(size_t n_workers) {
+  try {
+    while (workers_.size() < n_workers) workers_.emplace_back([this] { work(); });
+  } catch (const std::system_error&) {
+    execution_.n_threads = static_cast<int>(workers_.size()) + 1;  // The system allows no more.
+  }
+}
+
+void Team::share(const Job& job) {
+  sharing_ = true;
+  next_task_ = 0;
+  job_ = &job;
+  ++epoch_;
+  if (n_asleep_ > 0) {
+    const std::lock_guard lock(mutex_);
+    wake_.notify_all();
+  }
+  drain(job);
+  job_ = nullptr;
+  if (!spin_until([&] { return n_inside_ == 0; })) {
+    while (n_inside_ != 0) {
+      std::this_thread::sleep_for(50us);
+      try {
+        checkpoint();
+      } catch (const OutOfTime&) {  // The workers meet the deadline at their own checkpoints.
+      } catch (...) {
+        fail();
+      }
+    }
+  }
+  sharing_ = false;
+  if (failed_.exchange(false)) std::rethrow_exception(std::exchange(error_, nullptr));
+}
+
+void Team::drain(const Job& job) noexcept {
+  try {
+    for (size_t i = next_task_++; i < job.n_tasks; i = next_task_++) {
+      checkpoint();
+      job.call(job.task, i);
+    }
+  } catch (...) {
+    fail();
+  }
+}
+
+void Team::fail() noexcept {
+  const std::lock_guard lock(mutex_);
+  if (!failed_) error_ = std::current_exception();
+  failed_ = true;
+}
+
+void Team::work() noexcept {
+  for (size_t seen = 0;;) {
+    const auto called = [&] { return epoch_ != seen; };
+    if (!spin_until(called)) {
+      std::unique_lock lock(mutex_);
+      ++n_asleep_;
+      wake_.wait(lock, called);
+      --n_asleep_;
+    }
+    seen = epoch_;
+    if (dismissed_) return;
+    ++n_inside_;
+    if (const Job* job = job_) drain(*job);
+    --n_inside_;
+  }
+}
+
+}  // namespace ensel

@@ -1,0 +1,1 @@
+"""Fast, exact ensemble selection and calibration from held-out predictions."""

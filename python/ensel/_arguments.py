@@ -1,0 +1,133 @@
+"""Checks of scalar arguments and numeric vectors, with errors that name the argument."""
+
+import math
+import numbers
+import os
+import sys
+import warnings
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ensel import _core
+
+Floats = NDArray[np.float64]
+
+MAX_WEIGHT = 1e100
+
+
+def check_count(name: str, value: Any, low: int, high: int) -> int:
+    """Return ``value`` as an int from ``low`` to ``high``."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral):
+        raise TypeError(f"{name} must be a whole number; got {value!r}")
+    if not low <= int(value) <= high:
+        raise ValueError(f"{name} must be from {low} to {high:,}; got {value}")
+    return int(value)
+
+
+def check_number(name: str, value: Any) -> float:
+    """Return ``value`` as a float that is not NaN."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        raise TypeError(f"{name} must be a number; got {value!r}")
+    if math.isnan(value):
+        raise ValueError(f"{name} must be a number; got NaN")
+    return float(value)
+
+
+def check_flag(name: str, value: Any) -> bool:
+    """Return ``value`` as a bool, refusing anything that is merely truthy."""
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"{name} must be True or False; got {value!r}")
+    return bool(value)
+
+
+def count_threads(n_jobs: int | None) -> int:
+    """Translate ``n_jobs`` for the native library, where 0 means every usable CPU."""
+    if n_jobs is None:
+        return 0
+    n_jobs = check_count("n_jobs", n_jobs, -1024, 1024)
+    if n_jobs == 0:
+        raise ValueError("n_jobs must not be 0; use None or -1 for every usable CPU")
+    return n_jobs if n_jobs > 0 else max(int(_core.build_info()["threads"]) + 1 + n_jobs, 1)
+
+
+def as_real_array(name: str, values: Any) -> NDArray[Any]:
+    """Return an array of real numbers, without copying one that already is."""
+    if isinstance(values, np.ndarray) and getattr(values, "mask", np.False_).any():
+        values = np.ma.filled(values.astype(np.float64), np.nan)
+    try:
+        array = np.asarray(values)
+        if array.dtype.kind == "O":
+            # Missing entries of pandas' nullable columns become NaN, which is reported by row.
+            if hasattr(values, "isna"):
+                array = np.where(np.asarray(values.isna()), np.nan, array)
+            if any(isinstance(value, str | bytes) for value in array.flat):
+                raise TypeError("it holds text")
+            array = array.astype(np.float64)
+    except (TypeError, ValueError) as error:
+        raise type(error)(f"{name} must be an array of numbers: {error}") from None
+    if array.dtype.kind not in "biuf":
+        raise TypeError(f"{name} must hold real numbers; got dtype {array.dtype}")
+    return array.astype(np.float64) if array.dtype.itemsize > 8 else array
+
+
+def as_vector(name: str, array: NDArray[Any]) -> NDArray[Any]:
+    """Return a non-empty array with one dimension; a single column is accepted."""
+    if array.ndim == 2 and array.shape[1] == 1:
+        array = array[:, 0]
+    if array.ndim != 1:
+        raise ValueError(f"{name} must have one dimension; got shape {array.shape}")
+    if array.size == 0:
+        raise ValueError(f"{name} is empty")
+    return array
+
+
+def as_finite_vector(name: str, values: ArrayLike) -> Floats:
+    """Return a contiguous float64 vector with no NaN or infinity."""
+    vector = np.ascontiguousarray(as_vector(name, as_real_array(name, values)), dtype=np.float64)
+    finite = np.isfinite(vector)
+    if not finite.all():
+        row = int(np.argmin(finite))
+        raise ValueError(f"{name} holds {vector[row]} at row {row}; drop or fill that row")
+    return vector
+
+
+def as_weights(sample_weight: ArrayLike | None, n_rows: int) -> Floats | None:
+    """Return checked sample weights: one a row, none negative, not all zero."""
+    if sample_weight is None:
+        return None
+    weights = as_finite_vector("sample_weight", sample_weight)
+    if len(weights) != n_rows:
+        raise ValueError(f"sample_weight has {len(weights)} rows, but y has {n_rows}")
+    largest = weights.max()
+    if weights.min() < 0 or largest > MAX_WEIGHT:
+        row = int(np.argmax((weights < 0) | (weights > MAX_WEIGHT)))
+        raise ValueError(
+            f"sample_weight holds {weights[row]} at row {row}; "
+            f"weights must not be negative or above {MAX_WEIGHT:g}"
+        )
+    if largest == 0:
+        raise ValueError("sample_weight is zero for every row; at least one must be positive")
+    return weights
+
+
+def check_same_index(**arguments: Any) -> None:
+    """Refuse pandas objects whose row indexes disagree."""
+    indexes = [(name, value.index) for name, value in arguments.items() if hasattr(value, "iloc")]
+    for name, index in indexes[1:]:
+        first_name, first = indexes[0]
+        if len(index) == len(first) and not index.equals(first):
+            raise ValueError(
+                f"the pandas indexes of {first_name} and {name} disagree; align them with "
+                ".loc or .reindex, or pass .to_numpy() to match rows by position"
+            )
+
+
+def warn(message: str) -> None:
+    """Issue a UserWarning that points at the first caller outside this package."""
+    package = os.path.dirname(__file__) + os.sep
+    frame, level = sys._getframe(), 1
+    while frame.f_back is not None and frame.f_code.co_filename.startswith(package):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, UserWarning, stacklevel=level)

@@ -1,0 +1,84 @@
+"""Class labels of any kind, turned into positions on the class axis."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ensel._arguments import as_vector
+
+
+def encode_labels(
+    y: ArrayLike, n_classes: int, classes: ArrayLike | None = None
+) -> tuple[NDArray[np.int32], NDArray[Any]]:
+    """Return each row's class index, and the ``n_classes`` classes in order.
+
+    The order is that of ``classes`` if given. Otherwise whole numbers below ``n_classes`` index
+    the class axis themselves, and any other labels are sorted.
+    """
+    labels = _as_labels("y", y)
+    if classes is None and labels.dtype.kind in "biuf":
+        low, high = labels.min(), labels.max()
+        if low >= 0 and high < n_classes:
+            indices = labels.astype(np.int32)
+            if labels.dtype.kind != "f" or (indices == labels).all():
+                is_wide_enough = labels.dtype.itemsize > 1 or n_classes == 2
+                return indices, np.arange(n_classes).astype(labels.dtype if is_wide_enough else int)
+        if n_classes == 2 and low >= -1 and high <= 1 and (np.abs(labels) == 1).all():
+            return (labels > 0).astype(np.int32), np.array([-1, 1], dtype=labels.dtype)
+    try:
+        found, inverse = np.unique(labels, return_inverse=True)
+    except TypeError:
+        raise TypeError("y mixes labels of different types; give them all one type") from None
+    if classes is None:
+        _check_class_count(found, n_classes)
+        return inverse.astype(np.int32), found
+    order = _as_labels("classes", classes).copy()
+    return _positions(found, order, n_classes)[inverse], order
+
+
+def _as_labels(name: str, values: Any) -> NDArray[Any]:
+    labels = as_vector(name, np.asarray(values))
+    if labels.dtype.kind == "c":
+        raise TypeError(f"{name} must hold class labels; got dtype {labels.dtype}")
+    if hasattr(values, "isna"):
+        missing = np.asarray(values.isna()).ravel()
+    elif labels.dtype.kind == "O":
+        missing = np.array([label is None or label != label for label in labels])
+    elif labels.dtype.kind == "f":
+        missing = ~np.isfinite(labels)
+    else:
+        missing = np.asarray(getattr(values, "mask", False))
+    if missing.any():
+        row = int(np.argmax(missing))
+        raise ValueError(f"{name} holds NaN, inf or no label at row {row}; drop or fill that row")
+    if labels.dtype.kind == "O" and not isinstance(labels[0], str):
+        numeric = np.array(labels.tolist())
+        if numeric.dtype.kind in "biuf" and numeric.ndim == 1:
+            return numeric
+    return labels
+
+
+def _check_class_count(found: NDArray[Any], n_classes: int) -> None:
+    if len(found) == n_classes:
+        return
+    shown = ", ".join(map(repr, found[:5].tolist())) + (", ..." if len(found) > 5 else "")
+    remedy = (
+        "give every class, in order, with classes="
+        if len(found) < n_classes
+        else "give one probability column a class, or use a regression metric"
+    )
+    count = "only one class" if len(found) == 1 else f"{len(found)} classes"
+    raise ValueError(f"y has {count} ({shown}), but the predictions are for {n_classes}; {remedy}")
+
+
+def _positions(found: NDArray[Any], order: NDArray[Any], n_classes: int) -> NDArray[np.int32]:
+    position = {label: index for index, label in enumerate(order.tolist())}
+    if len(position) != len(order):
+        raise ValueError(f"classes repeats a label: {order.tolist()}")
+    if len(order) != n_classes:
+        raise ValueError(f"classes has {len(order)} labels, but the predictions have {n_classes}")
+    for label in found.tolist():
+        if label not in position:
+            raise ValueError(f"y holds {label!r}, which is not in classes {order.tolist()}")
+    return np.array([position[label] for label in found.tolist()], dtype=np.int32)

@@ -1,0 +1,34 @@
+#include <doctest/doctest.h>
+
+#include <stdexcept>
+
+#include "team.hpp"
+
+using namespace ensel;
+
+TEST_CASE("a team runs every task once, nested runs included") {
+  Team team({.n_threads = 4});
+  std::vector<std::atomic<int>> calls(400);
+  for (int round = 0; round < 50; ++round) {
+    team.run(20, 1e6, [&](size_t i) { team.run(20, 1e6, [&](size_t j) { ++calls[i * 20 + j]; }); });
+  }
+  CHECK(std::ranges::all_of(calls, [](const auto& count) { return count == 50; }));
+}
+
+TEST_CASE("a team rethrows a task's exception and stays usable") {
+  Team team({.n_threads = 4});
+  const auto fail_once = [](size_t i) {
+    if (i == 37) throw std::runtime_error("task 37");
+  };
+  CHECK_THROWS_WITH(team.run(100, 1e6, fail_once), "task 37");
+  CHECK(team.sum(1000, 10, 1e6, [](size_t begin, size_t end) { return double(end - begin); }) ==
+        1000);
+}
+
+TEST_CASE("polling can abandon tasks that would never end") {
+  Team team({.n_threads = 3, .poll = [] { throw std::runtime_error("interrupted"); }});
+  const auto endless = [&](size_t) {
+    for (;;) team.checkpoint();
+  };
+  CHECK_THROWS_WITH(team.run(3, 1e6, endless), "interrupted");
+}
