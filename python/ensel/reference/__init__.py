@@ -1,0 +1,10 @@
+"""The library's algorithms in short, plain NumPy.
+
+They are the tests' oracle and the benchmarks' baseline, never a fallback. They take samples-first
+arrays, with y as class indices or numbers, and trust their input.
+"""
+
+from ensel.reference._metrics import score
+from ensel.reference._selection import Selection, select
+
+__all__ = ["Selection", "score", "select"]
