@@ -4,7 +4,7 @@ file(STRINGS pyproject.toml version_line REGEX "^version = ")
 string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
 project(ensel VERSION ${version} LANGUAGES CXX)
 
-option(ENSEL_PYTHON "Build the Python extension" ${SKBUILD})
+option(ENSEL_PYTHON "Build the Python extension" OFF)
 option(ENSEL_TESTS "Build the C++ tests" OFF)
 option(ENSEL_WERROR "Treat warnings as errors" OFF)
 

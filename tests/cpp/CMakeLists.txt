@@ -1,4 +1,4 @@
-find_path(DOCTEST_INCLUDE_DIR doctest/doctest.h REQUIRED)
+include(find_doctest.cmake)
 
 file(GLOB test_sources CONFIGURE_DEPENDS *.cpp)
 add_executable(ensel_tests ${test_sources})
