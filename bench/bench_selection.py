@@ -1,0 +1,64 @@
+"""`ensel.select` against `ensel.reference`, AutoGluon, and AutoGluon with TabArena's scorers."""
+
+import pytest
+
+import ensel
+from harness import peers
+from harness.answers import check_last_score, score_of_weights
+from harness.libraries import Library
+from harness.ratios import REFERENCE, add_ratio
+from harness.workloads import HEADLINE, OTHER_METRICS, OTHER_SHAPES, Workload
+
+# AutoGluon rounds scores to six decimals, at every step.
+PEER_ROUNDING = 1e-5
+LOSSES = ("rmse", "log_loss")
+
+
+def time_peers(work: Workload) -> dict[str, peers.PeerRun]:
+    makers = {REFERENCE: peers.ensel_reference}
+    if not work.reference_only:
+        makers["AutoGluon"] = peers.autogluon
+        if work.metric in peers.TABARENA_SCORERS:
+            makers["TabArena"] = peers.tabarena
+    return {
+        name: peers.time_peer(
+            make(work.library(), work.metric), work.steps, has_set_up=name == REFERENCE
+        )
+        for name, make in makers.items()
+    }
+
+
+def check_no_worse(
+    ensemble: ensel.Ensemble, run: peers.PeerRun, library: Library, metric: str
+) -> None:
+    theirs = score_of_weights(run.answer.weights, library, metric)
+    if metric in LOSSES:
+        assert min(ensemble.trajectory[: run.steps]) <= theirs + PEER_ROUNDING
+    else:
+        # These scores tie often and the peer breaks ties at random, so the paths part early.
+        assert max(ensemble.trajectory) >= theirs - PEER_ROUNDING
+
+
+@pytest.mark.parametrize(
+    "work",
+    [pytest.param(work, marks=pytest.mark.headline) for work in HEADLINE]
+    + OTHER_METRICS
+    + OTHER_SHAPES,
+    ids=lambda work: work.id,
+)
+def test_select(work, stopwatch, report):
+    library = work.library()
+    ours = stopwatch.time_for_ratio(
+        lambda: ensel.select(library.predictions, library.y, work.metric, steps=work.steps)
+    )
+    runs = time_peers(work)
+
+    check_last_score(ours.result, library, work.metric)
+    for name, run in runs.items():
+        if name == REFERENCE:
+            assert list(ours.result.order[: run.steps]) == run.answer.order
+        else:
+            check_no_worse(ours.result, run, library, work.metric)
+
+    times = {name: run.time for name, run in runs.items()}
+    add_ratio(report, work.label, ours, times, work.target, library.notes)

@@ -1,0 +1,1 @@
+"""What the benchmarks share: data, peers, timing and the report."""

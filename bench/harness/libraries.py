@@ -1,0 +1,70 @@
+"""The libraries of predictions that selection is timed on."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from . import synthetic
+from .synthetic import Floats, Labels
+
+REAL_LIBRARIES = Path(__file__).resolve().parents[3] / "shared" / "libraries"
+STAND_IN_NOTE = "(stand-in): ../shared/libraries is missing, so this is made up, in the same shape."
+
+
+@dataclass(frozen=True)
+class Library:
+    """Contiguous float32 predictions, samples first."""
+
+    name: str
+    predictions: Floats
+    y: Labels
+    stand_in: bool = False
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} (stand-in)" if self.stand_in else self.name
+
+    @property
+    def notes(self) -> list[str]:
+        return [STAND_IN_NOTE] if self.stand_in else []
+
+    def models_first(self) -> Floats:
+        return np.ascontiguousarray(self.predictions.swapaxes(0, 1))
+
+
+def _real(name: str, make_stand_in: Callable[[], tuple[Floats, Labels]]) -> Library:
+    path = REAL_LIBRARIES / f"{name}.npz"
+    if not path.exists():
+        return Library(name, *make_stand_in(), stand_in=True)
+    with np.load(path) as arrays:
+        return Library(name, np.ascontiguousarray(arrays["predictions"]), arrays["y"])
+
+
+@cache
+def adult_wide() -> Library:
+    return _real("adult_wide", lambda: synthetic.binary(1_000, 2_000))
+
+
+@cache
+def adult_tall() -> Library:
+    return _real("adult_tall", lambda: synthetic.binary(10_000, 200))
+
+
+@cache
+def satellite_multiclass() -> Library:
+    return _real("satellite_multiclass", lambda: synthetic.multiclass(1_000, 300, 6))
+
+
+@cache
+def automl_size() -> Library:
+    wide = adult_wide()
+    every_hundredth = np.ascontiguousarray(wide.predictions[:, ::100])
+    return replace(wide, name="20 models of adult_wide", predictions=every_hundredth)
+
+
+@cache
+def million_rows() -> Library:
+    return Library("50 synthetic models, 1M rows", *synthetic.binary(1_000_000, 50))

@@ -1,0 +1,54 @@
+"""The table that sets ensel's times beside its peers'."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from .report import Report, Table, duration, factor, verdict
+from .timing import Timing
+
+RATIOS = Table(
+    "Speed against peers",
+    "The whole Python call, best of several rounds (a peer that takes seconds runs once). ensel "
+    "starts from a samples-first array; the peers' input is put in their best layout beforehand. "
+    "The ratio is to the fastest peer in the row. Where that is ensel.reference, the last column "
+    "has the ratio to the fastest other tool.",
+)
+REFERENCE = "reference"
+SCALED_NOTE = "[n]: timed on n steps, and scaled to the full count."
+
+
+@dataclass(frozen=True)
+class PeerTime:
+    seconds: float
+    scaled_from_steps: int | None = None
+
+    def __str__(self) -> str:
+        mark = f" [{self.scaled_from_steps}]" if self.scaled_from_steps else ""
+        return duration(self.seconds) + mark
+
+
+def add_ratio(
+    report: Report,
+    work: str,
+    ours: Timing[Any],
+    peers: Mapping[str, PeerTime],
+    target: float,
+    notes: Iterable[str] = (),
+) -> None:
+    fastest = min(peer.seconds for peer in peers.values())
+    ratio = fastest / ours.seconds
+    row = {
+        "work": work,
+        "ensel": duration(ours.seconds),
+        "one thread": duration(ours.one_thread_seconds) if ours.one_thread_seconds else "",
+        **{name: str(peer) for name, peer in peers.items()},
+        "ratio": factor(ratio),
+        "target": factor(target),
+        "met": verdict(ratio >= target),
+    }
+    others = [peer.seconds for name, peer in peers.items() if name != REFERENCE]
+    beaten_by_reference = others and min(others) > fastest
+    row["to other tools"] = factor(min(others) / ours.seconds) if beaten_by_reference else ""
+    scaled = any(peer.scaled_from_steps for peer in peers.values())
+    report.add(RATIOS, row, [SCALED_NOTE, *notes] if scaled else notes)

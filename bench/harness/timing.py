@@ -1,0 +1,65 @@
+"""Best-of-several timing of whole Python calls."""
+
+import os
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Generic, TypeVar
+from unittest import mock
+
+from pytest_benchmark.fixture import BenchmarkFixture
+
+Result = TypeVar("Result")
+
+BUDGET_SECONDS = 0.3
+MIN_ROUNDS = 3
+MAX_ROUNDS = 100
+
+
+@dataclass(frozen=True)
+class Timing(Generic[Result]):
+    result: Result
+    seconds: float
+    one_thread_seconds: float | None = None
+
+
+def _once(call: Callable[[], Result]) -> Timing[Result]:
+    start = time.perf_counter()
+    result = call()
+    return Timing(result, time.perf_counter() - start)
+
+
+def _rounds(seconds: float, budget: float, min_rounds: int) -> int:
+    return max(min_rounds, min(int(budget / seconds), MAX_ROUNDS))
+
+
+def best_time(
+    call: Callable[[], Result], budget: float = BUDGET_SECONDS, min_rounds: int = MIN_ROUNDS
+) -> Timing[Result]:
+    """The fastest of as many rounds as fit in `budget` seconds."""
+    first = _once(call)
+    later = [_once(call).seconds for _ in range(_rounds(first.seconds, budget, min_rounds) - 1)]
+    return replace(first, seconds=min([first.seconds, *later]))
+
+
+class Stopwatch:
+    """Times a test's one main call through pytest-benchmark, which can save and compare runs."""
+
+    def __init__(self, benchmark: BenchmarkFixture, also_one_thread: bool) -> None:
+        self._benchmark = benchmark
+        self._also_one_thread = also_one_thread
+
+    def time(self, call: Callable[[], Result], budget: float = BUDGET_SECONDS) -> Timing[Result]:
+        first = _once(call)
+        self._benchmark.pedantic(call, rounds=_rounds(first.seconds, budget, MIN_ROUNDS) - 1)
+        if self._benchmark.disabled:
+            return first
+        return replace(first, seconds=min(first.seconds, self._benchmark.stats["min"]))
+
+    def time_for_ratio(self, call: Callable[[], Result]) -> Timing[Result]:
+        """Like `time`, with more rounds, and on one thread as well under ``--one-thread``."""
+        timing = self.time(call, budget=1.0)
+        if not self._also_one_thread:
+            return timing
+        with mock.patch.dict(os.environ, OMP_NUM_THREADS="1"):
+            return replace(timing, one_thread_seconds=best_time(call, budget=1.0).seconds)

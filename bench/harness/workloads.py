@@ -1,0 +1,65 @@
+"""The selections that have a speed target, and the metrics that stand for the fast paths."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from . import libraries
+from .libraries import Library
+
+METRIC_FAMILIES = (
+    "rmse",
+    "log_loss",
+    "roc_auc",
+    "accuracy",
+    "average_precision",
+    "lift",
+    "mae",
+    "calibration_error",
+)
+
+
+@dataclass(frozen=True)
+class Workload:
+    library: Callable[[], Library]
+    steps: int
+    metric: str
+    target: float
+    reference_only: bool = False
+
+    @property
+    def id(self) -> str:
+        return f"{self.library.__name__}-{self.metric}"
+
+    @property
+    def label(self) -> str:
+        return f"{self.library().label}, {self.steps} steps, {self.metric}"
+
+
+HEADLINE = [
+    Workload(libraries.adult_wide, 250, "rmse", 1_000),
+    Workload(libraries.adult_wide, 250, "log_loss", 300),
+    Workload(libraries.adult_wide, 250, "roc_auc", 100),
+]
+OTHER_METRICS = [
+    Workload(libraries.adult_wide, 250, "accuracy", 5_000),
+    Workload(libraries.adult_wide, 250, "f1", 5_000),
+    Workload(libraries.adult_wide, 250, "average_precision", 500),
+    Workload(libraries.adult_wide, 250, "lift", 50, reference_only=True),
+    Workload(libraries.adult_wide, 250, "break_even", 50, reference_only=True),
+    Workload(libraries.adult_wide, 250, "sar", 50, reference_only=True),
+    Workload(libraries.adult_wide, 250, "mae", 50, reference_only=True),
+    Workload(libraries.adult_wide, 250, "calibration_error", 10, reference_only=True),
+]
+OTHER_SHAPES = [
+    Workload(libraries.adult_tall, 100, "rmse", 100),
+    Workload(libraries.adult_tall, 100, "log_loss", 100),
+    Workload(libraries.adult_tall, 100, "roc_auc", 15),
+    Workload(libraries.million_rows, 25, "rmse", 30),
+    Workload(libraries.million_rows, 25, "log_loss", 40),
+    Workload(libraries.million_rows, 25, "roc_auc", 10),
+    Workload(libraries.satellite_multiclass, 100, "log_loss", 100),
+    Workload(libraries.satellite_multiclass, 100, "accuracy", 500),
+    Workload(libraries.automl_size, 25, "rmse", 30),
+    Workload(libraries.automl_size, 25, "log_loss", 30),
+    Workload(libraries.automl_size, 25, "roc_auc", 30),
+]
