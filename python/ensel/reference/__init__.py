@@ -4,7 +4,8 @@ They are the tests' oracle and the benchmarks' baseline, never a fallback. They 
 arrays, with y as class indices or numbers, and trust their input.
 """
 
+from ensel.reference._calibration import Isotonic, Platt, pav
 from ensel.reference._metrics import score
 from ensel.reference._selection import Selection, select
 
-__all__ = ["Selection", "score", "select"]
+__all__ = ["Isotonic", "Platt", "Selection", "pav", "score", "select"]
