@@ -15,7 +15,7 @@ def pav(y: ArrayLike, sample_weight: ArrayLike | None = None, increasing: bool =
     kept = weights > 0
     starts, values = _pool((weights * targets)[kept], weights[kept], increasing)
     fitted = np.repeat(values, np.diff(starts, append=kept.sum()))
-    return fitted[np.maximum(np.cumsum(kept) - 1, 0)]
+    return np.asarray(fitted[np.maximum(np.cumsum(kept) - 1, 0)])
 
 
 class Isotonic:
@@ -41,8 +41,9 @@ class Isotonic:
         targets = np.asarray(y if is_numeric else _is_positive(y, classes), dtype=np.float64)
         x, targets, weights = _weighted_rows(scores, targets, sample_weight)
         x, group = np.unique(x, return_inverse=True)
-        sums, weights = np.bincount(group, weights * targets), np.bincount(group, weights)
-        starts, values = _pool(sums, weights.astype(np.float64), self.increasing)
+        sums = np.bincount(group, weights * targets)
+        weights = np.bincount(group, weights).astype(np.float64)
+        starts, values = _pool(sums, weights, self.increasing)
         if self.interpolation == "centered":
             self.knots_ = np.add.reduceat(weights * x, starts) / np.add.reduceat(weights, starts)
             self.values_ = values

@@ -1,0 +1,44 @@
+#include "calibration/rows.hpp"
+
+#include <cmath>
+#include <vector>
+
+#include "require.hpp"
+
+namespace ensel::calibration {
+
+void check_length(const char* name, size_t length, size_t n_rows) {
+  require(length == n_rows, name, " has ", length, " rows, but needs ", n_rows);
+}
+
+Extent check_finite(const char* name, std::span<const double> values, Team& team) {
+  require(!values.empty(), name, " is empty");
+  const auto& kernels = simd::kernels<simd::CalibrationKernels>();
+  std::vector<Extent> parts(Team::count_chunks(values.size(), kChunk));
+  team.split(values.size(), kChunk, 0.3, [&](size_t begin, size_t end) {
+    parts[begin / kChunk] = kernels.extent(&values[begin], end - begin);
+  });
+  Extent whole = parts[0];
+  for (size_t chunk = 0; chunk < parts.size(); ++chunk) {
+    if (std::isnan(parts[chunk].low)) {
+      size_t row = chunk * kChunk;
+      while (row + 1 < values.size() && std::isfinite(values[row])) ++row;
+      const double shown = std::isnan(values[row]) ? NAN : values[row];  // Never "-nan".
+      refuse(name, " holds ", shown, " at row ", row, "; drop or fill that row");
+    }
+    whole = {std::min(whole.low, parts[chunk].low), std::max(whole.high, parts[chunk].high)};
+  }
+  return whole;
+}
+
+Extent check_weights(std::span<const double> weights, size_t n_rows, Team& team) {
+  if (weights.empty()) return {1, 1};
+  check_length("weights", weights.size(), n_rows);
+  const Extent extent = check_finite("weights", weights, team);
+  require(extent.low >= 0 && extent.high <= 1e100, "weights must be from 0 to 1e100; got ",
+          extent.low < 0 ? extent.low : extent.high);
+  require(extent.high > 0, "weights are zero for every row; at least one must be positive");
+  return extent;
+}
+
+}  // namespace ensel::calibration

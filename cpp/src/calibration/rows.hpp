@@ -1,0 +1,48 @@
+// Checks of a calibrator's input, and the removal of rows that have no weight.
+#pragma once
+
+#include <algorithm>
+#include <span>
+
+#include "buffer.hpp"
+#include "simd/calibration_kernels.hpp"
+#include "team.hpp"
+
+namespace ensel::calibration {
+
+/// Rows in one task. It fixes the order of every sum, whatever the number of threads.
+constexpr size_t kChunk = 16384;
+
+using simd::Extent;
+
+inline double magnitude(Extent extent) { return std::max(-extent.low, extent.high); }
+
+void check_length(const char* name, size_t length, size_t n_rows);
+
+/// The lowest and highest of some values, of which there must be at least one.
+Extent check_finite(const char* name, std::span<const double> values, Team& team);
+
+/// The lowest and highest weight, both 1 if none are given.
+Extent check_weights(std::span<const double> weights, size_t n_rows, Team& team);
+
+/// The entries of `column` whose weight is positive.
+template <class T>
+class WeightedRows {
+ public:
+  WeightedRows(std::span<const T> column, std::span<const double> weights, Team& team)
+      : kept_(column.size()) {
+    for (size_t i = 0; i < column.size(); ++i) {
+      if (i % kChunk == 0) team.checkpoint();
+      kept_[n_kept_] = column[i];
+      n_kept_ += weights[i] > 0;
+    }
+  }
+
+  operator std::span<const T>() const { return {kept_.data(), n_kept_}; }
+
+ private:
+  Buffer<T> kept_;
+  size_t n_kept_ = 0;
+};
+
+}  // namespace ensel::calibration

@@ -1,0 +1,64 @@
+#include <doctest/doctest.h>
+
+#include <chrono>
+#include <cmath>
+#include <stdexcept>
+#include <vector>
+
+#include "calibration/calibrators.hpp"
+
+using namespace ensel;
+using namespace ensel::calibration;
+using Doubles = std::vector<double>;
+using Labels = std::vector<int32_t>;
+
+TEST_CASE("pav pools violators in either direction") {
+  Doubles out(4);
+  pav(Doubles{1, 3, 2, 4}, {}, true, out);
+  CHECK(out == Doubles{1, 2.5, 2.5, 4});
+  pav(Doubles{4, 1, 5, 0}, Doubles{1, 3, 1, 1}, false, out);
+  CHECK(out == Doubles{4, 2, 2, 0});
+}
+
+TEST_CASE("an isotonic curve keeps only the ends of its blocks") {
+  const Curve curve = fit_isotonic(Doubles{5, 4, 3, 2, 1}, Doubles{1, 0, 1, 1, 0});
+  CHECK(curve.knots == Doubles{1, 2, 4, 5});
+  CHECK(curve.values == Doubles{0, 2.0 / 3, 2.0 / 3, 1});
+  Doubles out(3);
+  predict(curve, Doubles{0, 1.5, 9}, out);
+  CHECK(out == Doubles{0, 1.0 / 3, 1});
+}
+
+TEST_CASE("a sigmoid through two scores meets Platt's targets") {
+  const Doubles scores{10, 20};
+  Doubles out(2);
+  predict(fit_platt(scores, Labels{0, 1}, Doubles{2, 8}), scores, out);
+  CHECK(out[0] == doctest::Approx(0.25).epsilon(1e-9));
+  CHECK(out[1] == doctest::Approx(0.9).epsilon(1e-9));
+}
+
+TEST_CASE("calibrators check their preconditions") {
+  const Doubles two{0, 1};
+  Doubles out(2);
+  using Error = std::invalid_argument;
+  CHECK_THROWS_AS(pav(Doubles{1, 2, 3}, {}, true, out), Error);
+  CHECK_THROWS_AS(fit_isotonic({}, {}), Error);
+  CHECK_THROWS_AS(fit_isotonic(two, Doubles{0}), Error);
+  CHECK_THROWS_AS(fit_isotonic(two, Doubles{0, NAN}), Error);
+  CHECK_THROWS_AS(fit_isotonic(two, two, Doubles{1, -1}), Error);
+  CHECK_THROWS_AS(fit_isotonic(two, two, Doubles{0, 0}), Error);
+  CHECK_THROWS_AS(fit_platt(two, Labels{-1, 1}), Error);
+  CHECK_THROWS_AS(fit_platt(two, Labels{0, 1}, Doubles{1}), Error);
+  CHECK_THROWS_AS(predict(Curve{}, two, out), Error);
+  CHECK_THROWS_AS(predict(Curve{{1, 1}, {0, 1}}, two, out), Error);
+  CHECK_THROWS_AS(predict(Curve{{0, 1}, {0}}, two, out), Error);
+  CHECK_THROWS_AS(predict(Sigmoid{.slope = NAN}, two, out), Error);
+}
+
+TEST_CASE("long fits stop at a team's checkpoint") {
+  const Doubles scores(100000, 0.5);
+  Team team({.n_threads = 2});
+  team.set_deadline(Team::Clock::now() - std::chrono::seconds(1));
+  CHECK_THROWS_AS(fit_isotonic(scores, scores, {}, {}, team), OutOfTime);
+  CHECK_THROWS_AS(fit_platt(scores, Labels(scores.size()), {}, false, team), OutOfTime);
+}
