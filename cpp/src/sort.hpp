@@ -11,6 +11,7 @@
 #include <cmath>
 #include <cstdint>
 #include <span>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -126,8 +127,11 @@ void sort_cached(Item* items, Item* spare, uint16_t* buckets, size_t n, int dept
   if (n <= kTiny) return insert_all(items, items, n);
   const Range range = range_of(items, n);
   if (range.low == range.high) return;
-  find_buckets(items, n, range, n, depth, buckets);
-  std::vector<uint32_t> next(n);
+  // Inserting a struct mispredicts where two share a bucket, so structs get more buckets.
+  const size_t n_buckets = std::is_same_v<Item, double> ? n : 3 * n;
+  static_assert(3 * kCached <= UINT16_MAX);
+  find_buckets(items, n, range, n_buckets, depth, buckets);
+  std::vector<uint32_t> next(n_buckets);
   for (size_t i = 0; i < n; ++i) ++next[buckets[i]];
   std::vector<std::pair<uint32_t, uint32_t>> crowded;
   uint32_t start = 0;
@@ -197,6 +201,17 @@ void sort_shared(Item* items, Item* spare, Item* result, uint16_t* buckets, size
            [&](size_t bucket) { descend(bucket, false); });
 }
 
+/// The first task to deal items writes all over `spare`. If it had to fault in every page, it
+/// would do so alone, and with no checkpoint.
+template <class Item>
+void touch_pages(Buffer<Item>& spare, Team& team) {
+  constexpr size_t kPage = 4096 / sizeof(Item);
+  if (spare.size() <= kCached) return;
+  team.split(spare.size(), 512 * kPage, 0.5, [&](size_t begin, size_t end) {
+    for (size_t i = begin; i < end; i += kPage) spare[i] = {};
+  });
+}
+
 }  // namespace sorting
 
 /// Sorts by rising value. No value may be NaN.
@@ -204,6 +219,7 @@ template <class Item>
 void sort_by_value(std::span<Item> items, Team& team) {
   Buffer<Item> spare(items.size());
   Buffer<uint16_t> buckets(items.size());
+  sorting::touch_pages(spare, team);
   sorting::sort_shared(items.data(), spare.data(), items.data(), buckets.data(), items.size(), 0,
                        team);
 }

@@ -19,25 +19,36 @@ struct WeightedRow {
   double weight;
 };
 
+/// One block of the rows, from row `i` on, that share its score. Leaves `i` just past them.
+template <class Row>
+Block pool_ties(std::span<const Row> rows, size_t& i, const BlockMaker& maker, Team& team) {
+  Block tied = maker(i, rows[i].target, rows[i].weight);
+  double low = tied.mean;
+  double high = tied.mean;
+  for (++i; i < rows.size() && rows[i].value == rows[tied.first].value; ++i) {
+    if (i % kChunk == 0) team.checkpoint();
+    const Block row = maker(i, rows[i].target, rows[i].weight);
+    tied.sum += row.sum;
+    tied.weight += row.weight;
+    low = std::min(low, row.mean);
+    high = std::max(high, row.mean);
+  }
+  tied.mean = std::clamp(tied.sum / tied.weight, low, high);
+  return tied;
+}
+
 template <class Row>
 std::vector<Block> pool_sorted(std::span<const Row> rows, const BlockMaker& maker, Team& team) {
   return pool(rows.size(), team, [&](size_t i, size_t end, Pooler& pooler) {
     // Equal scores belong to the chunk that holds the first of them.
     while (i > 0 && i < end && rows[i].value == rows[i - 1].value) ++i;
     while (i < end) {
-      Block tied = maker(i, rows[i].target, rows[i].weight);
-      double low = tied.mean;
-      double high = tied.mean;
-      for (++i; i < rows.size() && rows[i].value == rows[tied.first].value; ++i) {
-        if (i % kChunk == 0) team.checkpoint();
-        const Block row = maker(i, rows[i].target, rows[i].weight);
-        tied.sum += row.sum;
-        tied.weight += row.weight;
-        low = std::min(low, row.mean);
-        high = std::max(high, row.mean);
+      if (i + 1 < rows.size() && rows[i].value < rows[i + 1].value) {
+        pooler.push(maker(i, rows[i].target, rows[i].weight));
+        ++i;
+      } else {
+        pooler.push(pool_ties(rows, i, maker, team));
       }
-      if (low != high) tied.mean = std::clamp(tied.sum / tied.weight, low, high);
-      pooler.push(tied);
     }
   });
 }
