@@ -23,7 +23,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 # Link-time optimisation could move wide instructions out of the kernels that guard them.
 set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
 # A fused multiply-add rounds differently, and scores must not depend on the instruction set.
-add_compile_options(-ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow
+add_compile_options(-ffp-contract=off -fno-math-errno -fno-trapping-math -Wall -Wextra -Wshadow
                     $<$<BOOL:${ENSEL_WERROR}>:-Werror>)
 
 add_subdirectory(cpp)

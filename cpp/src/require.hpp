@@ -26,12 +26,12 @@ std::string join(const Parts&... parts) {
 }
 
 template <class... Parts>
-[[noreturn, gnu::cold, gnu::noinline]] void refuse(const Parts&... message) {
+[[noreturn, gnu::cold, gnu::noinline]] void refuse(Parts... message) {
   throw std::invalid_argument(join(message...));
 }
 
 template <class... Parts>
-void require(bool condition, const Parts&... message) {
+[[gnu::always_inline]] inline void require(bool condition, const Parts&... message) {
   if (!condition) refuse(message...);
 }
 

@@ -74,6 +74,10 @@ class Team {
   /// Throws if the call is interrupted, out of time, or has failed on another thread.
   /// Runs between tasks; a task that can take over 50 ms calls it too.
   void checkpoint();
+  /// A checkpoint for the inside of a tight loop.
+  void checkpoint_every(size_t iteration) {
+    if (iteration % 65536 == 65535) checkpoint();
+  }
 
   void set_deadline(Clock::time_point deadline) { deadline_ = deadline; }
   void clear_deadline() { deadline_ = Clock::time_point::max(); }

@@ -22,9 +22,8 @@ bool supported(Level level) {
 Level choose() {
   const char* setting = std::getenv("ENSEL_SIMD");
   const std::string_view wanted = setting != nullptr ? setting : "";
-  // AVX-512 is opt-in: the project's tests have not run on a CPU that has it.
-  if (wanted.empty()) return supported(Level::avx2) ? Level::avx2 : Level::baseline;
-  for (const Level level : {Level::baseline, Level::avx2, Level::avx512}) {
+  for (const Level level : {Level::avx512, Level::avx2, Level::baseline}) {
+    if (wanted.empty() && supported(level)) return level;
     if (wanted != name(level)) continue;
     require(supported(level), "ENSEL_SIMD is ", wanted, ", which this CPU lacks; unset it");
     return level;

@@ -9,7 +9,7 @@ namespace ensel::simd {
 
 enum class Level { baseline, avx2, avx512 };
 
-/// `ENSEL_SIMD` if it is set, otherwise AVX2 where the CPU has it. Fixed at the first call.
+/// `ENSEL_SIMD` if it is set, otherwise the widest that the CPU has. Fixed at the first call.
 Level level();
 const char* name(Level level);
 

@@ -1,1 +1,94 @@
+#include "simd/score_kernels.hpp"
+
 #include "simd/logarithm.hpp"
+
+namespace ensel::simd {
+namespace {
+
+/// The weighted sum of `loss(prediction, target, at)`.
+template <class Loss>
+double total(const ScoredCells& cells, Loss loss) {
+  const auto term = [=](auto at) {
+    return loss(at(cells.sums) / cells.count, at(cells.targets), at);
+  };
+  if (cells.weights == nullptr) return reproducible_sum(cells.size, term);
+  return reproducible_sum(cells.size, [=](auto at) {
+    return at(cells.weights) > 0 ? at(cells.weights) * term(at) : 0;  // The term may be infinite.
+  });
+}
+
+/// ln(1 + x). The second term restores what rounding 1 + x loses.
+Doubles log1p(Doubles x) {
+  const Doubles sum = max(1 + x, broadcast(0x1p-53));
+  return log(sum) + (x - (sum - 1)) / sum;
+}
+
+double squared_error(const ScoredCells& cells) {
+  return total(cells, [](Doubles p, Doubles y, auto) { return (p - y) * (p - y); });
+}
+
+double log_loss(const ScoredCells& cells, double eps) {
+  return total(cells, [=](Doubles p, Doubles y, auto) {
+    return 0 - log(max(y != 0 ? p : 1 - p, broadcast(eps)));
+  });
+}
+
+double squared_log_error(const ScoredCells& cells) {
+  return total(cells, [](Doubles p, Doubles log_y, auto) {
+    const Doubles error = log1p(p) - log_y;
+    return error * error;
+  });
+}
+
+double pinball(const ScoredCells& cells, const double* quantiles) {
+  return total(cells, [=](Doubles p, Doubles y, auto at) {
+    return max(at(quantiles) * (y - p), (1 - at(quantiles)) * (p - y));
+  });
+}
+
+void log1p_all(double* values, size_t n) {
+  for_each_vector<double>(n, [&](auto at) { at.put(values, log1p(at(values))); });
+}
+
+Outcomes outcomes(const double* sums, double cut, const int32_t* labels, const double* weights,
+                  size_t n) {
+  if (weights == nullptr) {
+    int64_t called = 0;
+    int64_t positive = 0;
+    int64_t both = 0;
+    for (size_t i = 0; i < n; ++i) {
+      const int64_t reaches = sums[i] >= cut ? 1 : 0;
+      called += reaches;
+      positive += labels[i];
+      both += reaches & labels[i];
+    }
+    const auto hits = static_cast<double>(both);
+    return {hits, static_cast<double>(called) - hits, static_cast<double>(positive) - hits,
+            static_cast<double>(n) - static_cast<double>(called + positive) + hits};
+  }
+  // Four lanes at every level keep the order of the additions the same.
+  using Four = Vector<double, 32>;
+  Four totals[4] = {};
+  const Four table[] = {{0, 0, 0, 1}, {0, 0, 1, 0}, {0, 1, 0, 0}, {1, 0, 0, 0}};
+  const auto add = [&](Four& total, size_t i) {
+    total += table[2 * (sums[i] >= cut) + labels[i]] * weights[i];
+  };
+  size_t i = 0;
+  for (; i + 4 <= n; i += 4) {
+    for (size_t lane = 0; lane < 4; ++lane) add(totals[lane], i + lane);
+  }
+  for (; i < n; ++i) add(totals[0], i);
+  const Four total = (totals[0] + totals[1]) + (totals[2] + totals[3]);
+  return {total[0], total[1], total[2], total[3]};
+}
+
+}  // namespace
+
+template <>
+const ScoreKernels& compiled<ScoreKernels, Level::ENSEL_LEVEL>() {
+  static constexpr ScoreKernels table = {squared_error, log_loss,  squared_log_error,
+                                         pinball,       log1p_all, outcomes};
+  return table;
+}
+
+}  // namespace ensel::simd

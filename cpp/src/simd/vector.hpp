@@ -100,9 +100,22 @@ struct Partial {
 
   template <class T>
   Vector<T> operator()(const T* array) const {
+#if defined(__AVX512F__)
+    const uint64_t bytes = count * sizeof(T) < 64 ? (uint64_t{1} << count * sizeof(T)) - 1 : ~0ULL;
+    return (Vector<T>)_mm512_maskz_loadu_epi8(bytes, array + index);
+#else
+#if defined(__AVX2__)
+    if constexpr (sizeof(T) >= 4) {
+      const auto words = static_cast<int32_t>(count * sizeof(T) / 4);
+      const Vector<int32_t> wanted = Vector<int32_t>{0, 1, 2, 3, 4, 5, 6, 7} < words;
+      return (Vector<T>)_mm256_maskload_ps(reinterpret_cast<const float*>(array + index),
+                                           (__m256i)wanted);
+    }
+#endif
     Vector<T> vector = {};
     for (size_t lane = 0; lane < count; ++lane) vector[lane] = array[index + lane];
     return vector;
+#endif
   }
   template <class T>
   void put(T* array, Vector<T> vector) const {

@@ -1,0 +1,8 @@
+// The whole public C++ API.
+#pragma once
+
+#include "ensel/calibration.hpp"
+#include "ensel/execution.hpp"
+#include "ensel/metric.hpp"
+#include "ensel/predictions.hpp"
+#include "ensel/selection.hpp"

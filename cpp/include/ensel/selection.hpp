@@ -1,0 +1,81 @@
+// Greedy ensemble selection: the ensemble is the mean of a multiset of models, and each step adds
+// the model that helps most. docs/selection.md defines "most" and the rule for ties.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "ensel/execution.hpp"
+#include "ensel/metric.hpp"
+#include "ensel/predictions.hpp"
+
+namespace ensel {
+
+inline constexpr size_t kMaxSteps = 1'000'000;
+
+/// What to do with a model that holds NaN or infinity.
+enum class OnInvalid { raise, drop };
+
+struct SelectOptions {
+  size_t steps = 100;
+  bool replace = true;                    ///< Whether a model may be picked more than once.
+  std::optional<size_t> patience = {};    ///< Stop after this many steps without a better score.
+  std::optional<double> time_limit = {};  ///< Seconds. The first pick is always made.
+  OnInvalid on_invalid = OnInvalid::raise;
+  /// Told the steps done and planned, on the caller's thread, about every 50 ms and at the end.
+  std::function<void(size_t done, size_t planned)> progress = {};
+};
+
+struct Selection {
+  std::vector<double> counts;       ///< Each model's weight before scaling, for `weighted_mean`.
+  std::vector<size_t> order;        ///< Every pick.
+  std::vector<double> trajectory;   ///< The score after each pick.
+  double score = 0;                 ///< The metric of the weighted mean.
+  std::optional<double> threshold;  ///< The cut that a two-class threshold metric used.
+  bool stopped_early = false;       ///< By `patience` or `time_limit`.
+  std::vector<size_t> dropped;      ///< The models left out by `OnInvalid::drop`.
+
+  /// The counts, scaled to sum to 1.
+  std::vector<double> weights() const;
+};
+
+Selection select(const Predictions& predictions, const Targets& targets, const Metric& metric,
+                 const SelectOptions& options = {}, const Execution& execution = {});
+
+/// The incremental engine behind `select`, for callers with a loop of their own.
+///
+/// It keeps viewing the predictions and targets. It holds no threads between calls, and serves
+/// one call at a time.
+class Selector {
+ public:
+  Selector(const Predictions& predictions, const Targets& targets, const Metric& metric,
+           OnInvalid on_invalid = OnInvalid::raise, const Execution& execution = {});
+  Selector(Selector&&) noexcept;
+  Selector& operator=(Selector&&) noexcept;
+  ~Selector();
+
+  /// The candidates that tie with the best score or come within `within` of it, best first.
+  std::vector<size_t> best(double within = 0, std::optional<std::span<const size_t>> among = {});
+  /// The score that adding each model would give. A dropped model has the worst, an infinity.
+  std::vector<double> scores();
+  void add(size_t model);
+  /// Takes back the model's latest pick.
+  void remove(size_t model);
+
+  /// The ensemble's score, or nothing while it is empty.
+  std::optional<double> score();
+  const std::vector<size_t>& counts() const;
+  const std::vector<size_t>& dropped() const;
+  /// The ensemble of all the current picks.
+  Selection selection();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace ensel

@@ -1,0 +1,98 @@
+#include "checking.hpp"
+
+#include <cmath>
+#include <limits>
+#include <optional>
+
+#include "buffer.hpp"
+#include "reading.hpp"
+#include "require.hpp"
+#include "simd/library_kernels.hpp"
+
+namespace ensel {
+namespace {
+
+float round_inward(double limit) {
+  constexpr double kLargest = std::numeric_limits<float>::max();
+  const auto rounded = static_cast<float>(std::clamp(limit, -kLargest, kLargest));
+  return std::abs(rounded) > std::abs(limit) ? std::nextafter(rounded, 0.0F) : rounded;
+}
+
+/// "model 3 holds 1.5 at row 7", for the model's first value that is not acceptable.
+template <class Acceptable>
+std::optional<std::string> first_fault(const Predictions& predictions, size_t model, Team& team,
+                                       const Acceptable& acceptable) {
+  const size_t n_columns = predictions.n_columns();
+  const size_t step = block_rows(n_columns);
+  Buffer<double> block(step * n_columns);
+  for (size_t begin = 0; begin < predictions.n_rows(); begin += step) {
+    team.checkpoint();
+    const size_t end = std::min(begin + step, predictions.n_rows());
+    read_rows(predictions, model, begin, end, block.data());
+    for (size_t i = 0; i < (end - begin) * n_columns; ++i) {
+      if (acceptable(block[i])) continue;
+      return join(predictions.describe(model), " holds ",
+                  std::isnan(block[i]) ? "NaN" : join(block[i]), " at row ", begin + i / n_columns,
+                  n_columns > 1 ? join(", column ", i % n_columns) : "");
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+Checker::Checker(const Predictions& predictions, const Domain& domain)
+    : predictions_(predictions),
+      domain_(domain),
+      low_(round_inward(domain.low)),
+      high_(round_inward(domain.high)),
+      suspects_(predictions.n_models()) {}
+
+void Checker::check(size_t model, const float* values, size_t n) {
+  if (!simd::kernels<simd::LibraryKernels>().floats_within(values, n, low_, high_)) suspect(model);
+}
+
+void Checker::check(size_t model, const double* values, size_t n) {
+  const auto& kernels = simd::kernels<simd::LibraryKernels>();
+  if (!kernels.doubles_within(values, n, domain_.low, domain_.high)) suspect(model);
+}
+
+void Checker::check_all(const Predictions& view, Team& team) {
+  const size_t n_columns = view.n_columns();
+  const size_t tile_models = std::min<size_t>(view.n_models(), 32);
+  const size_t tile_rows = block_rows(n_columns, 32768 / tile_models);
+  for_each_tile(view, tile_models, tile_rows, team,
+                [&](size_t first, size_t last, size_t begin, size_t end) {
+                  Buffer<double> block((end - begin) * n_columns);
+                  for (size_t model = first; model < last; ++model) {
+                    if (const float* values = contiguous_floats(view, model)) {
+                      check(model, values + begin * n_columns, block.size());
+                    } else {
+                      read_rows(view, model, begin, end, block.data());
+                      check(model, block.data(), block.size());
+                    }
+                  }
+                });
+}
+
+std::vector<size_t> Checker::verdict(const std::string& user, OnInvalid on_invalid,
+                                     Team& team) const {
+  std::vector<size_t> dropped;
+  for (size_t model = 0; model < suspects_.size(); ++model) {
+    if (!suspects_[model]) continue;
+    if (auto fault =
+            first_fault(predictions_, model, team, [](double v) { return std::isfinite(v); })) {
+      require(on_invalid == OnInvalid::drop, "predictions: ", *fault,
+              "; repair or remove that model (selection can skip it with on_invalid=\"drop\")");
+      dropped.push_back(model);
+      require(dropped.size() < suspects_.size(),
+              "predictions: no model is usable, as each holds NaN or inf; ", *fault);
+    } else if ((fault = first_fault(predictions_, model, team,
+                                    [&](double v) { return domain_.holds(v); }))) {
+      refuse("predictions: ", *fault, ", but ", user, " needs ", domain_.rule);
+    }
+  }
+  return dropped;
+}
+
+}  // namespace ensel

@@ -1,0 +1,73 @@
+// Which predictions a metric can score, and the errors for those that it cannot.
+#pragma once
+
+#include <atomic>
+#include <vector>
+
+#include "ensel/predictions.hpp"
+#include "ensel/selection.hpp"
+#include "team.hpp"
+
+namespace ensel {
+
+/// The values allowed, ends included. The limits keep every sum and square finite.
+struct Domain {
+  double low;
+  double high;
+  const char* rule;
+
+  bool holds(double value) const { return value >= low && value <= high; }
+};
+
+inline constexpr Domain kProbabilities = {
+    0, 1, "probabilities from 0 to 1; convert scores to probabilities, or clip rounding errors"};
+inline constexpr Domain kValues = {-1e100, 1e100, "values within 1e100 of zero; rescale them"};
+inline constexpr Domain kScores = {-1e300, 1e300, "scores within 1e300 of zero; rescale them"};
+inline constexpr Domain kAboveMinusOne = {-1 + 0x1p-53, 1e100,
+                                          "values above -1 and at most 1e100; clip them"};
+
+/// Checks predictions piece by piece, from any thread, then reports on the first bad model.
+class Checker {
+ public:
+  Checker(const Predictions& predictions, const Domain& domain);
+
+  void check(size_t model, const float* values, size_t n);
+  void check(size_t model, const double* values, size_t n);
+  void suspect(size_t model) { suspects_[model].store(true, std::memory_order_relaxed); }
+  /// Reads and checks every value of a view of the same models.
+  void check_all(const Predictions& view, Team& team);
+
+  /// The domain's ends, rounded inward.
+  float low() const { return low_; }
+  float high() const { return high_; }
+
+  /// Returns the models to drop, or throws, naming `user` as what needs the domain.
+  std::vector<size_t> verdict(const std::string& user, OnInvalid on_invalid, Team& team) const;
+
+ private:
+  const Predictions& predictions_;
+  Domain domain_;
+  float low_;
+  float high_;
+  std::vector<std::atomic<bool>> suspects_;
+};
+
+/// Calls `visit(first_model, end_model, first_row, end_row)` on tiles that cover the predictions
+/// and are cache-friendly whether rows or models lie together.
+template <class Visit>
+void for_each_tile(const Predictions& predictions, size_t tile_models, size_t tile_rows, Team& team,
+                   const Visit& visit) {
+  const size_t n_models = predictions.n_models();
+  const size_t n_rows = predictions.n_rows();
+  const size_t n_across = Team::count_chunks(n_models, tile_models);
+  const size_t n_down = Team::count_chunks(n_rows, tile_rows);
+  const size_t tile_cells =
+      std::min(tile_models, n_models) * std::min(tile_rows, n_rows) * predictions.n_columns();
+  team.run(n_across * n_down, 0.7 * static_cast<double>(tile_cells), [&](size_t tile) {
+    const size_t model = tile / n_down * tile_models;
+    const size_t row = tile % n_down * tile_rows;
+    visit(model, std::min(model + tile_models, n_models), row, std::min(row + tile_rows, n_rows));
+  });
+}
+
+}  // namespace ensel

@@ -1,0 +1,37 @@
+// The caller's own function as a metric.
+#include <cmath>
+
+#include "metrics/scorer.hpp"
+#include "require.hpp"
+
+namespace ensel {
+namespace {
+
+class Custom : public Scorer {
+ public:
+  Custom(const Truth& truth, const Metric& metric) : truth_(truth), metric_(metric) {}
+
+  double score(const Blended& blended, Team&) const override {
+    Buffer<double> mean = blended.sums(0, truth_.n_rows);
+    for (double& value : mean) value /= blended.count;
+    const double score = metric_.function()(mean, truth_.weights);
+    if (!std::isfinite(score)) {
+      refuse("metric returned ", std::isnan(score) ? "NaN" : join(score), " for ",
+             blended.model ? blended.source.describe(*blended.model) : "the ensemble",
+             "; it must return a finite number");
+    }
+    return score;
+  }
+
+ private:
+  const Truth& truth_;
+  const Metric& metric_;
+};
+
+}  // namespace
+
+std::unique_ptr<Scorer> make_custom(const Truth& truth, const Metric& metric, Team&) {
+  return std::make_unique<Custom>(truth, metric);
+}
+
+}  // namespace ensel

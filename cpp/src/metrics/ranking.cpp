@@ -1,0 +1,75 @@
+#include "metrics/ranking.hpp"
+
+#include "require.hpp"
+
+namespace ensel {
+
+void require_two_classes(const Truth& truth, const Metric& metric) {
+  require(std::ranges::count_if(truth.class_weights, [](double w) { return w > 0; }) >= 2,
+          metric.name(), " needs both classes, but y has only one class",
+          truth.is_weighted() ? " with a sample_weight above 0" : "");
+}
+
+Ranking::Ranking(const Truth& truth, size_t column, Team& team)
+    : truth_(truth),
+      column_(column),
+      block_(block_rows(truth.n_columns, 8192)),
+      slots_(Team::count_chunks(truth.n_rows, block_) + 1) {
+  const int32_t positive = truth.class_of(column);
+  for (size_t label = 0; label < truth.class_weights.size(); ++label) {
+    (static_cast<int32_t>(label) == positive ? positives_ : negatives_) +=
+        truth.class_weights[label];
+  }
+  team.split(truth.n_rows, block_, 0.5, [&](size_t begin, size_t end) {
+    size_t n_positive = 0;
+    size_t n_counted = 0;
+    for (size_t row = begin; row < end; ++row) {
+      const bool counted = truth.weight(row) > 0;
+      n_counted += counted;
+      n_positive += counted & (truth.labels[row] == positive);
+    }
+    slots_[begin / block_] = {n_positive, n_counted - n_positive};
+  });
+  size_t next = 1;
+  for (Slots& slots : slots_) next += std::exchange(slots.positive, next);
+  ++next;
+  for (Slots& slots : slots_) next += std::exchange(slots.negative, next);
+}
+
+template <class Item>
+Buffer<Item> Ranking::sorted(const Blended& blended, Team& team) const {
+  const auto make_item = [](double sum, [[maybe_unused]] double weight) {
+    if constexpr (std::is_same_v<Item, double>) {
+      return sum;
+    } else {
+      return Item{sum, weight};
+    }
+  };
+  const Slots ends = slots_.back();
+  Buffer<Item> items(ends.negative);
+  items[0] = items[ends.positive] = make_item(-INFINITY, 0);
+  team.split(truth_.n_rows, block_, 1.5, [&](size_t begin, size_t end) {
+    const Buffer<double> sums = blended.sums(begin, end);
+    const double* sum = sums.data() + column_;
+    const int32_t positive = truth_.class_of(column_);
+    Slots next = slots_[begin / block_];
+    for (size_t row = begin; row < end; ++row, sum += truth_.n_columns) {
+      const double weight = std::is_same_v<Item, double> ? 1 : truth_.weights[row];
+      if (weight == 0) continue;
+      const size_t is_positive = truth_.labels[row] == positive;
+      items[next.negative + is_positive * (next.positive - next.negative)] =
+          make_item(*sum, weight);
+      next.positive += is_positive;
+      next.negative += 1 - is_positive;
+    }
+  });
+  const std::span<Item> runs[] = {{items.data() + 1, items.data() + ends.positive},
+                                  {items.data() + ends.positive + 1, items.end()}};
+  for (const std::span<Item> run : runs) sort_by_value(run, team);
+  return items;
+}
+
+template Buffer<double> Ranking::sorted(const Blended&, Team&) const;
+template Buffer<Weighted> Ranking::sorted(const Blended&, Team&) const;
+
+}  // namespace ensel

@@ -1,0 +1,49 @@
+// The share of positive-negative pairs in order, a tie counting a half. With several classes, the
+// mean over those that occur, each against the rest.
+#include "metrics/ranking.hpp"
+
+namespace ensel {
+namespace {
+
+class RocAuc : public Scorer {
+ public:
+  RocAuc(const Truth& truth, Team& team) {
+    for (size_t column = 0; column < truth.n_columns; ++column) {
+      if (truth.class_weights[static_cast<size_t>(truth.class_of(column))] > 0) {
+        rankings_.emplace_back(truth, column, team);
+      }
+    }
+  }
+
+  double score(const Blended& blended, Team& team) const override {
+    double total = 0;
+    for (const Ranking& ranking : rankings_) total += area(ranking, blended, team);
+    return total / static_cast<double>(rankings_.size());
+  }
+
+ private:
+  static double area(const Ranking& ranking, const Blended& blended, Team& team) {
+    // A power of two rescales without rounding, and keeps products of tiny weights from vanishing.
+    const double scale = std::ldexp(1.0, -std::max(std::ilogb(ranking.positives()), -1000));
+    double positives = 0;
+    double negatives = 0;
+    double in_order = 0;
+    ranking.for_each_group(blended, team, [&](const Group& group) {
+      in_order += group.negatives * (positives + group.positives * (scale / 2));
+      positives += group.positives * scale;
+      negatives += group.negatives;
+    });
+    return std::min(in_order / (positives * negatives), 1.0);
+  }
+
+  std::vector<Ranking> rankings_;
+};
+
+}  // namespace
+
+std::unique_ptr<Scorer> make_roc_auc(const Truth& truth, const Metric& metric, Team& team) {
+  require_two_classes(truth, metric);
+  return std::make_unique<RocAuc>(truth, team);
+}
+
+}  // namespace ensel

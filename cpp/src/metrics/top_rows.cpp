@@ -1,0 +1,48 @@
+#include "metrics/top_rows.hpp"
+
+#include "metrics/options.hpp"
+#include "metrics/ranking.hpp"
+#include "require.hpp"
+
+namespace ensel {
+namespace {
+
+class TopRowsMetric : public Scorer {
+ public:
+  TopRowsMetric(const Truth& truth, const Metric& metric, Team& team)
+      : ranking_(truth, 0, team), top_(truth, metric) {}
+
+  double score(const Blended& blended, Team& team) const override {
+    double rows = 0;
+    double positives = 0;
+    ranking_.for_each_group(blended, team, [&](const Group& group) {
+      if (rows >= top_.size) return;
+      const double size = group.positives + group.negatives;
+      positives += group.positives * std::min((top_.size - rows) / size, 1.0);
+      rows += size;
+    });
+    return positives / top_.divisor;
+  }
+
+ private:
+  Ranking ranking_;
+  TopRows top_;
+};
+
+}  // namespace
+
+TopRows::TopRows(const Truth& truth, const Metric& metric)
+    : size(truth.class_weights[1]), divisor(truth.class_weights[1]) {
+  if (metric.name() == "break_even") return;
+  size = fraction_of(metric) * truth.total_weight;
+  if (truth.whole_weights) size = std::max(std::floor(size), 1.0);
+  divisor *= size / truth.total_weight;
+  require(divisor > 0, "lift's fraction of the total sample_weight is too small to represent");
+}
+
+std::unique_ptr<Scorer> make_top_rows_metric(const Truth& truth, const Metric& metric, Team& team) {
+  require_two_classes(truth, metric);
+  return std::make_unique<TopRowsMetric>(truth, metric, team);
+}
+
+}  // namespace ensel

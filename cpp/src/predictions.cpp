@@ -1,0 +1,37 @@
+#include "ensel/predictions.hpp"
+
+#include <limits>
+#include <utility>
+
+#include "require.hpp"
+
+namespace ensel {
+
+Predictions::Predictions(std::vector<ModelView> models, size_t n_rows, size_t n_columns,
+                         std::vector<std::string> names)
+    : models_(std::move(models)), n_rows_(n_rows), n_columns_(n_columns), names_(std::move(names)) {
+  constexpr size_t kMaxCells = std::numeric_limits<int32_t>::max();
+  require(!models_.empty() && n_rows > 0 && n_columns > 0, "predictions is empty: it has ", n_rows,
+          " rows, ", models_.size(), " models and ", n_columns, " columns");
+  require(n_rows <= kMaxCells / n_columns, "predictions has ", n_rows, " rows of ", n_columns,
+          " columns; the limit is ", kMaxCells, " values a model");
+  require(names_.empty() || names_.size() == models_.size(), "names has ", names_.size(),
+          " entries, but predictions has ", models_.size(), " models");
+  for (const ModelView& view : models_) require(view.data != nullptr, "predictions is null");
+}
+
+std::string Predictions::describe(size_t model) const {
+  return names_.empty() ? join("model ", model) : join("model '", names_.at(model), "'");
+}
+
+Predictions Predictions::column(size_t index) const {
+  require(index < n_columns_, "predictions has no column ", index);
+  std::vector<ModelView> models = models_;
+  for (ModelView& view : models) {
+    view.data =
+        static_cast<const char*>(view.data) + static_cast<ptrdiff_t>(index) * view.column_stride;
+  }
+  return {std::move(models), n_rows_, 1, names_};
+}
+
+}  // namespace ensel

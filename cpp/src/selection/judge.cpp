@@ -1,0 +1,128 @@
+#include "selection/judge.hpp"
+
+#include <utility>
+
+#include "registry.hpp"
+
+namespace ensel {
+namespace {
+
+/// Screens keep weights in float32, and their products must not underflow.
+bool weights_suit_floats(const Truth& truth) {
+  return truth.smallest_weight >= 1e-20 * truth.total_weight;
+}
+
+double lowest_of(const std::vector<Finalist>& finalists) {
+  return std::ranges::min(finalists, {}, &Finalist::loss).loss;
+}
+
+}  // namespace
+
+Judge::Judge(const Contest& contest, Team& team)
+    : contest_(contest),
+      scorer_(entry_of(contest.metric).make_scorer(contest.truth, contest.metric, team)),
+      twins_(contest.library.exact()) {}
+
+std::vector<Finalist> Judge::finalists(const Blend& blend, std::span<const size_t> candidates,
+                                       double within, Team& team) {
+  // A first step among all the models finds the best single one by the way.
+  const bool is_first = blend.size() == 0 && candidates.size() == contest_.models.size();
+  const Margin margin{is_first ? 0 : ties(team).scale, within};
+  auto found = confirm(blend, shortlist(blend, candidates, margin, team), margin, team);
+  if (is_first) best_single_ = lowest_of(found);
+  return found;
+}
+
+Margin Judge::ties(Team& team) {
+  if (!best_single_) finalists(Blend(contest_.library.exact(), team), contest_.models, 0, team);
+  return {*best_single_};
+}
+
+double Judge::loss(const Blended& blended, Team& team) const {
+  return flip(scorer_->score(blended, team));
+}
+
+std::vector<double> Judge::losses(const Blend& blend, std::span<const size_t> candidates,
+                                  Team& team) const {
+  std::vector<double> found(candidates.size());
+  const double score_ns = 100 + scorer_->cell_ns() * static_cast<double>(contest_.truth.n_cells());
+  team.split(found.size(), contest_.metric.function() ? 1e6 : score_ns,
+             [&](size_t begin, size_t end) {
+               for (size_t i = begin; i < end; ++i)
+                 found[i] = loss(blend.with(candidates[i]), team);
+             });
+  return found;
+}
+
+std::vector<Bound> Judge::shortlist(const Blend& blend, std::span<const size_t> candidates,
+                                    const Margin& margin, Team& team) {
+  if (!screen_) {
+    MakeScreen* make = entry_of(contest_.metric).make_screen;
+    screen_ =
+        make != nullptr && weights_suit_floats(contest_.truth) ? make(contest_, team) : nullptr;
+  }
+  std::vector<Bound> bounds;
+  if (*screen_ == nullptr || candidates.size() == 1) {
+    for (const size_t model : candidates) bounds.push_back({model});
+    return bounds;
+  }
+  std::unique_ptr<Screen> screen = *std::exchange(screen_, std::nullopt);  // Dropped if it throws.
+  bounds = screen->shortlist(blend, candidates, margin, team);
+  screen_ = std::move(screen);
+  for (Bound& bound : bounds) {
+    if (!std::isfinite(bound.lower)) bound = {bound.model};
+  }
+  return bounds;
+}
+
+// The most promising bounds are confirmed first, in batches that double, and each batch lowers the
+// limit that the rest must meet.
+std::vector<Finalist> Judge::confirm(const Blend& blend, std::vector<Bound> bounds,
+                                     const Margin& margin, Team& team) {
+  std::vector<Finalist> scored;
+  for (const Bound& bound : bounds) {
+    if (bound.exact) scored.push_back({bound.model, bound.lower, false});
+  }
+  std::erase_if(bounds, [](const Bound& bound) { return bound.exact; });
+
+  for (size_t batch = 1;; batch *= 2) {
+    const double limit = scored.empty() ? INFINITY : margin.limit(lowest_of(scored));
+    std::erase_if(bounds, [&](const Bound& bound) { return bound.lower > limit; });
+    if (bounds.empty()) break;
+    const auto nth = bounds.begin() + static_cast<ptrdiff_t>(std::min(batch, bounds.size()) - 1);
+    std::ranges::nth_element(bounds, nth, {}, &Bound::lower);
+    const auto rest = std::ranges::partition(
+        bounds, [cut = nth->lower](const Bound& bound) { return bound.lower <= cut; });
+    const std::span chosen(bounds.begin(), rest.begin());
+    std::ranges::sort(chosen, {}, &Bound::lower);
+    score(blend, chosen, scored, team);
+    bounds.erase(bounds.begin(), rest.begin());
+  }
+  std::erase_if(scored, [&, lowest = lowest_of(scored)](const Finalist& finalist) {
+    return !margin.admits(lowest, finalist.loss);
+  });
+  return scored;
+}
+
+// The batch is sorted. Identical models get equal bounds, so only those are searched for twins.
+void Judge::score(const Blend& blend, std::span<const Bound> batch, std::vector<Finalist>& scored,
+                  Team& team) {
+  std::vector<size_t> stand_ins;
+  for (size_t i = 0; i < batch.size(); ++i) {
+    const double lower = batch[i].lower;
+    const bool repeated = (i > 0 && batch[i - 1].lower == lower) ||
+                          (i + 1 < batch.size() && batch[i + 1].lower == lower);
+    stand_ins.push_back(repeated && std::isfinite(lower) ? twins_.first_like(batch[i].model, team)
+                                                         : batch[i].model);
+  }
+  std::vector<size_t> distinct = stand_ins;
+  std::ranges::sort(distinct);
+  distinct.erase(std::ranges::unique(distinct).begin(), distinct.end());
+  const std::vector<double> found = losses(blend, distinct, team);
+  for (size_t i = 0; i < batch.size(); ++i) {
+    const auto at = std::ranges::lower_bound(distinct, stand_ins[i]) - distinct.begin();
+    scored.push_back({batch[i].model, found[static_cast<size_t>(at)], true});
+  }
+}
+
+}  // namespace ensel

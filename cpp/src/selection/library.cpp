@@ -1,0 +1,137 @@
+#include "selection/library.hpp"
+
+#include <cmath>
+
+#include "reading.hpp"
+#include "registry.hpp"
+#include "simd/library_kernels.hpp"
+
+namespace ensel {
+namespace {
+
+constexpr size_t kTileCells = 65536;
+
+/// Whether the models are the neighbouring columns of one float32 matrix.
+bool is_float_matrix(const Predictions& predictions) {
+  const ModelView& first = predictions.model(0);
+  const auto start = reinterpret_cast<uintptr_t>(first.data);
+  bool regular = predictions.n_columns() == 1 && start % sizeof(float) == 0 &&
+                 first.row_stride % static_cast<ptrdiff_t>(sizeof(float)) == 0;
+  for (size_t model = 0; regular && model < predictions.n_models(); ++model) {
+    const ModelView& view = predictions.model(model);
+    regular = view.element == Element::float32 && !view.byte_swapped &&
+              view.row_stride == first.row_stride &&
+              reinterpret_cast<uintptr_t>(view.data) == start + model * sizeof(float);
+  }
+  return regular;
+}
+
+/// The middle of a sample of the scores, if they huddle far from zero; otherwise 0.
+double common_offset(const Predictions& predictions) {
+  constexpr size_t kSample = 64;
+  std::vector<double> row(predictions.n_columns());
+  std::vector<double> sample;
+  for (size_t i = 0; i < kSample; ++i) {
+    const size_t at = i * predictions.n_rows() / kSample;
+    read_rows(predictions, i * 37 % predictions.n_models(), at, at + 1, row.data());
+    if (std::isfinite(row[0])) sample.push_back(row[0]);
+  }
+  if (sample.empty()) return 0;
+  std::ranges::sort(sample);
+  const double middle = sample[sample.size() / 2];
+  const double spread = sample[sample.size() * 7 / 8] - sample[sample.size() / 8];
+  return std::abs(middle) > std::max(16 * spread, 1.0) ? middle : 0;
+}
+
+/// Whole cache lines, and an odd number of them, so that the runs spread over the cache's sets.
+size_t padded(size_t n_cells) { return (Team::count_chunks(n_cells, 16) | 1) * 16; }
+
+}  // namespace
+
+Library::Library(const Predictions& predictions, const Truth& truth, const Metric& metric,
+                 OnInvalid on_invalid, Team& team)
+    : truth_(truth),
+      exact_(scored_columns(predictions, truth)),
+      frame_(entry_of(metric).frame),
+      lossless_(fits_float32(predictions)),
+      n_columns_(truth.n_columns),
+      floats_(predictions.n_models()) {
+  Checker checker(predictions, entry_of(metric).domain);
+  if (predictions.n_columns() != n_columns_) checker.check_all(predictions.column(0), team);
+  for (size_t model = 0; model < n_models(); ++model) {
+    floats_[model] = contiguous_floats(exact_, model);
+  }
+  if (std::ranges::count(floats_, nullptr) == 0) {
+    checker.check_all(exact_, team);
+  } else {
+    copy(checker, team);
+  }
+  dropped_ = checker.verdict(metric.name(), on_invalid, team);
+  for (size_t model = 0; model < n_models(); ++model) {
+    if (!std::ranges::binary_search(dropped_, model)) usable_.push_back(model);
+  }
+}
+
+void Library::copy(Checker& checker, Team& team) {
+  if (frame_ == Frame::true_class) n_columns_ = 1;
+  if (frame_ == Frame::scores && !lossless_) offset_ = common_offset(exact_);
+  stride_ = padded(n_cells());
+  storage_ = Buffer<float>(stride_ * n_models());
+  // Threads that first touch the same huge page would each clear one.
+  team.split(storage_.size(), size_t{1} << 19, 0.2, [&](size_t at, size_t) { storage_[at] = 0; });
+  is_float_matrix(exact_) ? transpose(checker, team) : convert(checker, team);
+
+  std::vector<ModelView> views;
+  for (size_t model = 0; model < n_models(); ++model) {
+    floats_[model] = run_of(model);
+    views.push_back({run_of(model), static_cast<ptrdiff_t>(n_columns_ * sizeof(float)),
+                     sizeof(float), Element::float32});
+  }
+  if (lossless_ && n_columns_ == truth_.n_columns) exact_ = exact_.moved_to(std::move(views));
+}
+
+void Library::transpose(Checker& checker, Team& team) {
+  const auto* matrix = static_cast<const float*>(exact_.model(0).data);
+  const ptrdiff_t row_stride = exact_.model(0).row_stride / static_cast<ptrdiff_t>(sizeof(float));
+  const size_t tile_models = std::min<size_t>(n_models(), 256);
+  const size_t tile_rows = kTileCells / tile_models / 16 * 16;
+  for_each_tile(exact_, tile_models, tile_rows, team,
+                [&](size_t first, size_t last, size_t begin, size_t end) {
+                  simd::kernels<simd::LibraryKernels>().transpose(
+                      matrix + static_cast<ptrdiff_t>(begin) * row_stride + first, row_stride,
+                      end - begin, last - first, run_of(first) + begin, stride_);
+                  for (size_t model = first; model < last; ++model) {
+                    checker.check(model, run_of(model) + begin, end - begin);
+                  }
+                });
+}
+
+void Library::convert(Checker& checker, Team& team) {
+  const size_t n_given = truth_.n_columns;
+  const size_t tile_models = std::min<size_t>(n_models(), 32);
+  const size_t tile_rows = block_rows(n_given, kTileCells / 4 / tile_models);
+  for_each_tile(exact_, tile_models, tile_rows, team,
+                [&](size_t first, size_t last, size_t begin, size_t end) {
+                  const size_t n_rows = end - begin;
+                  Buffer<double> values(n_rows * n_given);
+                  Buffer<double> origins(n_rows * n_columns_);
+                  for (size_t row = begin, i = 0; row < end; ++row) {
+                    for (size_t column = 0; column < n_columns_; ++column)
+                      origins[i++] = origin(row, column);
+                  }
+                  for (size_t model = first; model < last; ++model) {
+                    read_rows(exact_, model, begin, end, values.data());
+                    checker.check(model, values.data(), values.size());
+                    for (size_t i = 0; n_columns_ < n_given && i < n_rows; ++i) {
+                      values[i] =
+                          values[i * n_given + static_cast<size_t>(truth_.labels[begin + i])];
+                    }
+                    float* out = run_of(model) + begin * n_columns_;
+                    for (size_t i = 0; i < origins.size(); ++i) {
+                      out[i] = static_cast<float>(values[i] - origins[i]);
+                    }
+                  }
+                });
+}
+
+}  // namespace ensel

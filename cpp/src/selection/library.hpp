@@ -1,0 +1,70 @@
+// The checked predictions, in the two forms that selection reads.
+//
+// Screens read floats, one contiguous run a model. A float32 models-first array is that already;
+// anything else is copied once, and checked while each tile is in cache. Where the copy loses
+// nothing it also serves the exact scores. Otherwise those come from the caller's array, and the
+// copy holds each value's distance from an origin, so that float32 keeps the digits that matter.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "checking.hpp"
+#include "metrics/truth.hpp"
+
+namespace ensel {
+
+/// The origin that suits a metric.
+enum class Frame {
+  residuals,   ///< The target.
+  true_class,  ///< 1 - label. Of several classes, the copy keeps only the true one's column.
+  scores       ///< One offset for all cells, so that rows still compare.
+};
+
+class Library {
+ public:
+  /// Keeps viewing the predictions' memory and the truth, whose weights it ignores.
+  Library(const Predictions& predictions, const Truth& truth, const Metric& metric,
+          OnInvalid on_invalid, Team& team);
+
+  size_t n_models() const { return exact_.n_models(); }
+  const std::vector<size_t>& usable() const { return usable_; }
+  const std::vector<size_t>& dropped() const { return dropped_; }
+
+  /// The scored columns, value for value as the caller gave them.
+  const Predictions& exact() const { return exact_; }
+
+  /// A model's cells, row by row, each the nearest float to its value minus its origin.
+  /// That is infinite for a value beyond float32's range. Nothing past the last cell may be read.
+  const float* floats(size_t model) const { return floats_[model]; }
+  size_t n_columns() const { return n_columns_; }
+  size_t n_cells() const { return truth_.n_rows * n_columns_; }
+
+  /// Whether the floats are the values themselves, every origin being 0.
+  bool is_lossless() const { return lossless_; }
+  double origin(size_t row, size_t column) const {
+    if (lossless_ || frame_ == Frame::scores) return offset_;
+    if (frame_ == Frame::residuals) return truth_.target(row, column);
+    return truth_.n_columns == 1 ? 1 - truth_.labels[row] : 0;
+  }
+
+ private:
+  void copy(Checker& checker, Team& team);
+  void transpose(Checker& checker, Team& team);
+  void convert(Checker& checker, Team& team);
+  float* run_of(size_t model) { return storage_.data() + model * stride_; }
+
+  const Truth& truth_;
+  Predictions exact_;
+  Frame frame_;
+  bool lossless_;
+  double offset_ = 0;
+  size_t n_columns_;
+  size_t stride_ = 0;
+  Buffer<float> storage_;
+  std::vector<const float*> floats_;
+  std::vector<size_t> usable_;
+  std::vector<size_t> dropped_;
+};
+
+}  // namespace ensel

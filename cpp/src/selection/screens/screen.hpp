@@ -1,0 +1,49 @@
+// A screen is a metric's fast path: it bounds every candidate's loss cheaply, so that only those
+// which might win are scored exactly. It may be loose, but it must never be wrong.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "selection/blend.hpp"
+#include "selection/library.hpp"
+#include "selection/margin.hpp"
+
+namespace ensel {
+
+/// One selection problem. Everything it refers to outlives the screens made for it.
+struct Contest {
+  const Library& library;
+  const Truth& truth;
+  const Metric& metric;
+  std::span<const size_t> models;  ///< Rising. Every pick and candidate is one of them.
+};
+
+/// What is known of the loss that adding one model would give.
+struct Bound {
+  size_t model;
+  /// At most the loss that the metric's Scorer computes, rounding included. NaN means unknown.
+  double lower = -INFINITY;
+  /// Whether `lower` is that loss itself, give or take float64 rounding that depends on neither
+  /// the threads, the instruction set nor the input's layout.
+  bool exact = false;
+};
+
+class Screen {
+ public:
+  virtual ~Screen() = default;
+
+  /// Bounds the candidates, in any order. It may leave out those whose loss is provably above
+  /// `margin.limit` of another candidate's. Between calls the blend may gain any number of picks
+  /// or, if its epoch changes, lose some. A screen that throws is not used again.
+  virtual std::vector<Bound> shortlist(const Blend& blend, std::span<const size_t> candidates,
+                                       const Margin& margin, Team& team) = 0;
+};
+
+/// Returns null where the screen does not apply; every candidate is then scored exactly.
+using MakeScreen = std::unique_ptr<Screen>(const Contest& contest, Team& team);
+
+MakeScreen screen_mse, screen_rmse, screen_r2;  // squared_error.cpp
+
+}  // namespace ensel

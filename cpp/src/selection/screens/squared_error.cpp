@@ -1,0 +1,262 @@
+// mse, brier, rmse and r2, without reading the models at most steps.
+//
+// With v(m) a model's residuals and R the sum of the picks', adding m to k picks gives a squared
+// error of (R.R + 2 R.v(m) + v(m).v(m)) / (k + 1)^2. Each model's R.v(m) is kept, and a pick adds
+// its row of the Gram matrix to them. Picks repeat, so rows are computed on first use and cached.
+//
+// The products are taken in float32. One of a and b is wrong by at most kRounding size(a) size(b),
+// where a size is the residuals' norm, padded for what the working copy may have lost. The error
+// in R.R is common to all candidates, and so does not hinder telling them apart.
+#include "metrics/squared_error.hpp"
+
+#include <unordered_map>
+
+#include "selection/screens/screen.hpp"
+#include "simd/gram_kernels.hpp"
+
+namespace ensel {
+namespace {
+
+constexpr double kRounding = 2e-6;
+constexpr size_t kBlock = 2048;
+constexpr size_t kCacheEntries = size_t{4} << 20;
+
+/// How a metric's loss follows from the mean squared error: root(mse) / divisor + shift.
+struct Transform {
+  bool root = false;
+  double divisor = 1;
+  double shift = 0;
+
+  double loss(double mse) const { return (root ? std::sqrt(mse) : mse) / divisor + shift; }
+  double mse(double loss) const {
+    const double value = (loss - shift) * divisor;
+    return root ? value * value : value;
+  }
+};
+
+class GramScreen : public Screen {
+ public:
+  GramScreen(const Contest& contest, Transform transform, Team& team)
+      : contest_(contest), transform_(transform), entries_(contest.library.n_models()) {
+    tabulate_targets(team);
+    const std::vector<double> squares = products({}, team);
+    for (size_t i = 0; i < squares.size(); ++i) {
+      entries_[contest.models[i]] = {squares[i], std::sqrt(squares[i]) + padding_};
+    }
+  }
+
+  std::vector<Bound> shortlist(const Blend& blend, std::span<const size_t> candidates,
+                               const Margin& margin, Team& team) override {
+    std::vector<Bound> bounds;
+    // A few tied candidates are scored sooner than a row is computed.
+    if (candidates.size() <= 4 && candidates.size() * 8 <= contest_.models.size()) {
+      for (const size_t model : candidates) bounds.push_back({model});
+      return bounds;
+    }
+    catch_up(blend, team);
+    const double count = static_cast<double>(blend.size() + 1);
+    const double scale = 1 / (count * count);
+    // The exact score's own float64 sums are off by up to `drift` in norm.
+    const double drift_rate = (count + 4) * 0x1p-52;
+    const auto error = [&](const Entry& entry) {
+      const double reach = sizes_ + entry.size;
+      const double drift = drift_rate * (count * target_norm_ + reach) + 1e-13 * reach;
+      return kRounding * entry.size * (sizes_ + reach) + drift * (2 * reach + drift);
+    };
+    double best = INFINITY;
+    for (const size_t model : candidates) {
+      const Entry& entry = entries_[model];
+      best = std::min(best, entry.rise() + error(entry));
+    }
+    const double common_error = kRounding * sizes_ * sizes_;
+    const double highest = (blend_square_ + common_error + best) * scale;
+    const double slack = transform_.mse(margin.limit(transform_.loss(highest))) - highest +
+                         4 * Margin::kTie * (highest - transform_.shift * transform_.divisor);
+    const double limit = best + slack / scale;
+    for (const size_t model : candidates) {
+      const Entry& entry = entries_[model];
+      const double rise = entry.rise() - error(entry);
+      if (rise > limit) continue;
+      const double lowest = (blend_square_ - common_error + rise) * scale;
+      bounds.push_back({model, transform_.loss(std::max(lowest, 0.0))});
+    }
+    return bounds;
+  }
+
+ private:
+  struct Entry {
+    double square = 0;  // v.v
+    double size = 0;
+    double dot = 0;  // R.v
+
+    double rise() const { return 2 * dot + square; }
+  };
+
+  /// Splits each target, less its origin, into two floats, and scales the weights to sum to 1.
+  void tabulate_targets(Team& team) {
+    const Truth& truth = contest_.truth;
+    const Library& library = contest_.library;
+    const size_t n_columns = truth.n_columns;
+    high_ = Buffer<float>(truth.n_cells());
+    low_ = Buffer<float>(truth.n_cells());
+    if (truth.is_weighted()) weights_ = Buffer<float>(truth.n_cells());
+    const auto norm = [&](const auto& value) {
+      return std::sqrt(
+          team.sum(truth.n_rows, block_rows(n_columns), 2, [&](size_t begin, size_t end) {
+            double sum = 0;
+            for (size_t row = begin; row < end; ++row) {
+              for (size_t column = 0; column < n_columns; ++column) {
+                const double term = value(row, column);
+                sum += truth.weight(row) * term * term;
+              }
+            }
+            return sum / truth.total_weight;
+          }));
+    };
+    const double shifted_norm = norm([&](size_t row, size_t column) {
+      const size_t cell = row * n_columns + column;
+      const double target = truth.target(row, column) - library.origin(row, column);
+      high_[cell] = static_cast<float>(target);
+      low_[cell] = static_cast<float>(target - high_[cell]);
+      if (truth.is_weighted())
+        weights_[cell] = static_cast<float>(truth.weights[row] / truth.total_weight);
+      return target;
+    });
+    target_norm_ =
+        truth.has_labels() ? 1 : norm([&](size_t row, size_t) { return truth.values[row]; });
+    // The second term covers products that underflow.
+    padding_ = shifted_norm * (library.is_lossless() ? 0x1p-46 : 0x1p-23) / kRounding +
+               std::sqrt(static_cast<double>(truth.n_cells()) * 1e-38 / kRounding);
+  }
+
+  /// For each of the contest's models, its product with each of `others`, or else with itself.
+  std::vector<double> products(std::span<const size_t> others, Team& team) const {
+    const auto& kernels = simd::kernels<simd::GramKernels>();
+    const Library& library = contest_.library;
+    const size_t n_models = contest_.models.size();
+    const size_t n_cells = library.n_cells();
+    const size_t width = std::max<size_t>(others.size(), 1);
+    // Tasks are groups of models by stretches of cells, with few enough stretches to keep apart.
+    const size_t stretch = kBlock * std::max<size_t>(n_cells / kBlock / 32, 1);
+    const size_t n_stretches = Team::count_chunks(n_cells, stretch);
+    const size_t group = std::clamp<size_t>((size_t{16} << 20) / stretch, 1, 128);
+    std::vector<double> parts(n_stretches * n_models * width);
+    const double task_ns =
+        0.08 * static_cast<double>(std::min(group, n_models) * std::min(stretch, n_cells));
+
+    team.run(n_stretches * Team::count_chunks(n_models, group), task_ns, [&](size_t task) {
+      const size_t part = task % n_stretches;
+      const size_t first = task / n_stretches * group;
+      const size_t end = std::min((part + 1) * stretch, n_cells);
+      Buffer<float> weighted(others.size() * kBlock);
+      for (size_t at = part * stretch; at < end; at += kBlock) {
+        const simd::Residuals block{&high_[at], &low_[at],
+                                    weights_.empty() ? nullptr : &weights_[at],
+                                    std::min(kBlock, end - at)};
+        for (size_t j = 0; j < others.size(); ++j) {
+          kernels.weigh(library.floats(others[j]) + at, block, &weighted[j * kBlock]);
+        }
+        for (size_t i = first; i < std::min(first + group, n_models); ++i) {
+          const float* values = library.floats(contest_.models[i]) + at;
+          double* out = &parts[(part * n_models + i) * width];
+          if (others.empty()) {
+            *out += kernels.square(values, block);
+          } else {
+            kernels.products(values, block, weighted.data(), kBlock, others.size(), out);
+          }
+        }
+      }
+    });
+    std::vector<double> totals(n_models * width);
+    const double scale = weights_.empty() ? 1 / contest_.truth.total_weight : 1;
+    for (size_t part = 0; part < n_stretches; ++part) {
+      for (size_t i = 0; i < totals.size(); ++i)
+        totals[i] += scale * parts[part * totals.size() + i];
+    }
+    return totals;
+  }
+
+  /// Reading the models costs more than multiplying them, so one pass also computes the rows that
+  /// are likely to be wanted next: those of later picks, then of the front runners.
+  void compute_rows(std::span<const size_t> picks, Team& team) {
+    const size_t n_models = contest_.models.size();
+    if (rows_.size() * n_models > kCacheEntries) rows_.clear();
+    std::vector<size_t> wanted;
+    const auto is_new = [&](size_t model) {
+      return !rows_.contains(model) && std::ranges::count(wanted, model) == 0;
+    };
+    for (size_t i = 0; i < picks.size() && wanted.size() < simd::kMostProducts; ++i) {
+      if (is_new(picks[i])) wanted.push_back(picks[i]);
+    }
+    while (wanted.size() < simd::kMostProducts) {
+      std::optional<size_t> next;
+      for (const size_t model : contest_.models) {
+        if ((!next || entries_[model].rise() < entries_[*next].rise()) && is_new(model))
+          next = model;
+      }
+      if (!next) break;
+      wanted.push_back(*next);
+    }
+    const std::vector<double> found = products(wanted, team);
+    for (size_t j = 0; j < wanted.size(); ++j) {
+      std::vector<double>& row = rows_[wanted[j]];
+      row.resize(n_models);
+      for (size_t i = 0; i < n_models; ++i) row[i] = found[i * wanted.size() + j];
+    }
+  }
+
+  void catch_up(const Blend& blend, Team& team) {
+    if (blend.epoch() != epoch_) {
+      for (Entry& entry : entries_) entry.dot = 0;
+      blend_square_ = sizes_ = 0;
+      n_seen_ = 0;
+      epoch_ = blend.epoch();
+    }
+    for (; n_seen_ < blend.size(); ++n_seen_) {
+      if (n_seen_ % 64 == 63) team.checkpoint();
+      const size_t pick = blend.order()[n_seen_];
+      if (!rows_.contains(pick)) compute_rows(std::span(blend.order()).subspan(n_seen_), team);
+      blend_square_ += entries_[pick].rise();
+      sizes_ += entries_[pick].size;
+      const std::vector<double>& row = rows_[pick];
+      for (size_t i = 0; i < row.size(); ++i) entries_[contest_.models[i]].dot += row[i];
+    }
+  }
+
+  Contest contest_;
+  Transform transform_;
+  Buffer<float> high_;
+  Buffer<float> low_;
+  Buffer<float> weights_;
+  double target_norm_ = 0;
+  double padding_ = 0;
+
+  std::vector<Entry> entries_;
+  std::unordered_map<size_t, std::vector<double>> rows_;
+  double blend_square_ = 0;  // R.R
+  double sizes_ = 0;         // Summed over the picks.
+  size_t n_seen_ = 0;
+  size_t epoch_ = 0;
+};
+
+std::unique_ptr<Screen> make(const Contest& contest, Transform transform, Team& team) {
+  if (contest.library.n_columns() != contest.truth.n_columns) return nullptr;
+  return std::make_unique<GramScreen>(contest, transform, team);
+}
+
+}  // namespace
+
+std::unique_ptr<Screen> screen_mse(const Contest& contest, Team& team) {
+  return make(contest, {}, team);
+}
+
+std::unique_ptr<Screen> screen_rmse(const Contest& contest, Team& team) {
+  return make(contest, {.root = true}, team);
+}
+
+std::unique_ptr<Screen> screen_r2(const Contest& contest, Team& team) {
+  const double variance = target_variance(contest.truth, team);
+  return variance > 0 ? make(contest, {.divisor = variance, .shift = -1}, team) : nullptr;
+}
+
+}  // namespace ensel

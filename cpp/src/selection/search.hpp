@@ -1,0 +1,39 @@
+// The incremental engine: a blend, and the search for the best model to add to it.
+#pragma once
+
+#include "ensel/selection.hpp"
+#include "selection/judge.hpp"
+
+namespace ensel {
+
+class Search {
+ public:
+  Search(const Contest& contest, Team& team);
+
+  /// The candidates that tie with the best or come `within` of it: the one to pick, then the rest
+  /// by loss and index.
+  std::vector<Finalist> finalists(std::span<const size_t> candidates, double within, Team& team);
+  /// The one to pick, with the scorer's own loss.
+  Finalist pick(std::span<const size_t> candidates, Team& team);
+  std::vector<double> losses(std::span<const size_t> candidates, Team& team);
+  /// The loss of the picks so far.
+  double loss(Team& team);
+
+  Blend& blend() { return blend_; }
+  Judge& judge() { return judge_; }
+
+  /// Sets a selection's score and threshold from its counts, just as its predictions would give.
+  void assess(Selection& selection, Team& team) const;
+
+ private:
+  /// Among tied models the lower squared error wins, and then the lower index.
+  size_t break_tie(const std::vector<Finalist>& tied, Team& team);
+
+  Contest contest_;
+  Blend blend_;
+  Judge judge_;
+  const Metric squared_error_{"mse"};
+  std::optional<Judge> tie_breaker_;
+};
+
+}  // namespace ensel

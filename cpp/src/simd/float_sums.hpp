@@ -1,0 +1,56 @@
+// Sums of float32 terms whose rounding error does not grow with their number. For bounds only:
+// the result depends on the level.
+#pragma once
+
+#include "simd/vector.hpp"
+
+namespace ensel::simd {
+namespace {
+
+/// The sum of a vector's two halves, in float64.
+inline Doubles widen_halves(Floats values) {
+  using Half = Vector<float, kBytes / 2>;
+  Half halves[2];
+  __builtin_memcpy(halves, &values, sizeof values);
+  return __builtin_convertvector(halves[0], Doubles) + __builtin_convertvector(halves[1], Doubles);
+}
+
+template <class T, size_t Bytes = kBytes>
+T sum_lanes(Vector<T, Bytes> values) {
+  if constexpr (Bytes == 2 * sizeof(T)) {
+    return values[0] + values[1];
+  } else {
+    Vector<T, Bytes / 2> halves[2];
+    __builtin_memcpy(halves, &values, sizeof values);
+    return sum_lanes<T, Bytes / 2>(halves[0] + halves[1]);
+  }
+}
+
+/// Adds N sums over n cells to `out`. `add(at, sums)` adds one vector of terms to each of N sums,
+/// which move to float64 before any term has been through more than 18 additions.
+template <size_t N, class Add>
+[[gnu::always_inline]] inline void add_float_sums(size_t n, double* out, Add add) {
+  Doubles totals[N] = {};
+  for (size_t i = 0; i < n;) {
+    const size_t end = min(i + 32 * kFloats, n);
+    Floats even[N] = {};
+    Floats odd[N] = {};
+    for (; i + 2 * kFloats <= end; i += 2 * kFloats) {
+      add(Whole{i}, even);
+      add(Whole{i + kFloats}, odd);
+    }
+    if (i + kFloats <= end) {
+      add(Whole{i}, even);
+      i += kFloats;
+    }
+    if (i < end) add(Partial{i, end - i}, odd);
+    i = end;
+#pragma GCC unroll 8
+    for (size_t j = 0; j < N; ++j) totals[j] += widen_halves(even[j] + odd[j]);
+  }
+#pragma GCC unroll 8
+  for (size_t j = 0; j < N; ++j) out[j] += sum_lanes<double>(totals[j]);
+}
+
+}  // namespace
+}  // namespace ensel::simd

@@ -1,0 +1,23 @@
+// Kernels that check, repack and read predictions.
+#pragma once
+
+#include <cstddef>
+
+#include "simd/level.hpp"
+
+namespace ensel::simd {
+
+struct LibraryKernels {
+  /// Whether every value is from `low` to `high`, which NaN is not.
+  bool (*floats_within)(const float* values, size_t n, float low, float high);
+  bool (*doubles_within)(const double* values, size_t n, double low, double high);
+  /// out = base + values; a null base is zero.
+  void (*widen)(const float* values, const double* base, size_t n, double* out);
+  /// Copies an (n_rows, n_models) block to an (n_models, n_rows) one. Strides count floats.
+  void (*transpose)(const float* from, ptrdiff_t row_stride, size_t n_rows, size_t n_models,
+                    float* to, size_t model_stride);
+  /// Widens `lowest` and `highest` to take in the values.
+  void (*enclose)(const float* values, size_t n, float* lowest, float* highest);
+};
+
+}  // namespace ensel::simd
