@@ -1,0 +1,20 @@
+// Each cell's lowest and highest value over a contest's models.
+//
+// Rounded addition is monotonic, so `sum + lowest` and `sum + highest`, in float64, enclose the sum
+// that any candidate gives a cell. A row whose outcome is the same at both ends need not be read.
+#pragma once
+
+#include "selection/screens/screen.hpp"
+
+namespace ensel {
+
+/// The ends are attained if the library is lossless; otherwise they are rounded outward, to
+/// infinity for values beyond float32's range. Cells are those of `Library::floats`.
+struct Envelope {
+  Envelope(const Contest& contest, Team& team);
+
+  Buffer<double> lowest;
+  Buffer<double> highest;
+};
+
+}  // namespace ensel
