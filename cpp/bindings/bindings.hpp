@@ -31,9 +31,17 @@ std::span<const T> view(const std::optional<Array<T>>& array) {
   return array ? view(*array) : std::span<const T>{};
 }
 
-template <class T>
-Array<T> to_array(const std::vector<T>& values) {
-  return Array<T>(static_cast<py::ssize_t>(values.size()), values.data());
+/// A copy of a vector or span.
+template <class Values>
+Array<typename Values::value_type> to_array(const Values& values) {
+  return Array<typename Values::value_type>(static_cast<py::ssize_t>(values.size()), values.data());
+}
+
+/// Returns `call()`, run with the GIL released.
+template <class Call>
+auto without_gil(const Call& call) {
+  const py::gil_scoped_release released;
+  return call();
 }
 
 /// Returns `call(execution)`, run with the GIL released and open to Ctrl-C.
@@ -43,10 +51,12 @@ auto without_gil(int n_threads, const Call& call) {
     const py::gil_scoped_acquire gil;
     if (PyErr_CheckSignals() != 0) throw py::error_already_set();
   };
-  const py::gil_scoped_release released;
-  return call(Execution{n_threads, check_signals});
+  return without_gil([&] { return call(Execution{n_threads, check_signals}); });
 }
 
 void bind_calibration(py::module_& module);
+void bind_metric(py::module_& module);
+void bind_predictions(py::module_& module);
+void bind_selection(py::module_& module);
 
 }  // namespace ensel::bindings

@@ -10,4 +10,10 @@ PYBIND11_MODULE(_core, module) {
   });
   py::module_ calibration = module.def_submodule("calibration");
   bind_calibration(calibration);
+  py::module_ predictions = module.def_submodule("predictions");
+  bind_predictions(predictions);
+  py::module_ metric = module.def_submodule("metric");
+  bind_metric(metric);
+  py::module_ selection = module.def_submodule("selection");
+  bind_selection(selection);
 }

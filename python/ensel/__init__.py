@@ -1,1 +1,50 @@
 """Fast, exact ensemble selection and calibration from held-out predictions."""
+
+import importlib as _importlib
+import pkgutil as _pkgutil
+import typing as _typing
+
+from ensel import _core, calibration, metrics
+from ensel._ensemble import Ensemble
+from ensel._metric import Metric
+from ensel._scoring import score_models
+from ensel._select import select
+from ensel._selector import Selector
+
+__all__ = [
+    "Ensemble",
+    "Metric",
+    "Selector",
+    "build_info",
+    "calibration",
+    "metrics",
+    "score_models",
+    "select",
+]
+
+# Pickles name the public module, so that the private ones are free to move.
+for _public in (Ensemble, Metric, Selector, score_models, select):
+    _public.__module__ = __name__
+
+
+def build_info() -> dict[str, str | int]:
+    """Return the "version", the "compiler", the "simd" level in use and the default "threads".
+
+    Examples
+    --------
+    >>> sorted(build_info())
+    ['compiler', 'simd', 'threads', 'version']
+    """
+    return _core.build_info()
+
+
+__version__ = str(build_info()["version"])
+
+# Hidden from type checkers, which would otherwise accept any misspelt name.
+if not _typing.TYPE_CHECKING:
+
+    def __getattr__(name):
+        """Import a submodule on first use, since some load heavy or optional packages."""
+        if name in (module.name for module in _pkgutil.iter_modules(__path__)):
+            return _importlib.import_module(f"{__name__}.{name}")
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

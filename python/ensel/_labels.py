@@ -16,7 +16,7 @@ def encode_labels(
     The order is that of ``classes`` if given. Otherwise whole numbers below ``n_classes`` index
     the class axis themselves, and any other labels are sorted.
     """
-    labels = _as_labels("y", y)
+    labels = as_labels("y", y)
     if classes is None and labels.dtype.kind in "biuf":
         low, high = labels.min(), labels.max()
         if low >= 0 and high < n_classes:
@@ -27,24 +27,27 @@ def encode_labels(
         if n_classes == 2 and low >= -1 and high <= 1 and (np.abs(labels) == 1).all():
             return (labels > 0).astype(np.int32), np.array([-1, 1], dtype=labels.dtype)
     try:
-        found, inverse = np.unique(labels, return_inverse=True)
+        found, inverse = _factorise(labels)
     except TypeError:
         raise TypeError("y mixes labels of different types; give them all one type") from None
     if classes is None:
         _check_class_count(found, n_classes)
-        return inverse.astype(np.int32), found
-    order = _as_labels("classes", classes).copy()
-    return _positions(found, order, n_classes)[inverse], order
+        return inverse, found
+    order = as_labels("classes", classes).copy()
+    return _positions(found, order, n_classes).take(inverse), order
 
 
-def _as_labels(name: str, values: Any) -> NDArray[Any]:
+def as_labels(name: str, values: Any) -> NDArray[Any]:
+    """Return a vector of labels with none missing."""
     labels = as_vector(name, np.asarray(values))
     if labels.dtype.kind == "c":
         raise TypeError(f"{name} must hold class labels; got dtype {labels.dtype}")
+    if labels.dtype.kind == "O" and set(map(type, labels.tolist())) == {str}:
+        return labels
     if hasattr(values, "isna"):
         missing = np.asarray(values.isna()).ravel()
     elif labels.dtype.kind == "O":
-        missing = np.array([label is None or label != label for label in labels])
+        missing = np.equal(labels, np.array(None)) | (labels != labels)
     elif labels.dtype.kind == "f":
         missing = ~np.isfinite(labels)
     else:
@@ -57,6 +60,37 @@ def _as_labels(name: str, values: Any) -> NDArray[Any]:
         if numeric.dtype.kind in "biuf" and numeric.ndim == 1:
             return numeric
     return labels
+
+
+def _factorise(labels: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.int32]]:
+    """Return the sorted distinct labels, and each row's place among them, sorting few rows."""
+    if labels.dtype.kind == "O":
+        listed = labels.tolist()
+        place = {label: index for index, label in enumerate(sorted(set(listed)))}
+        found = np.fromiter(place, object, len(place))
+        return found, np.fromiter(map(place.__getitem__, listed), np.int32, len(listed))
+    found = np.array(sorted(set(labels[:: len(labels) // 256 + 1].tolist())), labels.dtype)
+    places, is_found = _locate(labels, found)
+    if not is_found.all():
+        found = np.union1d(found, labels[~is_found])
+        places, _ = _locate(labels, found)
+    return found, places
+
+
+def _locate(
+    labels: NDArray[Any], found: NDArray[Any]
+) -> tuple[NDArray[np.int32], NDArray[np.bool_]]:
+    """Return each label's place in the sorted array ``found``, and whether it is there at all."""
+    if len(found) > 16:
+        places = np.searchsorted(found[:-1], labels)
+        return places.astype(np.int32), found[places] == labels
+    # A vectorised pass for each of a few classes beats a binary search for each row.
+    small_places, is_found = np.zeros(len(labels), np.uint8), np.zeros(len(labels), np.bool_)
+    for place in range(len(found)):
+        matches = labels == found[place]
+        small_places += matches.view(np.uint8) * np.uint8(place)
+        is_found |= matches
+    return small_places.astype(np.int32), is_found
 
 
 def _check_class_count(found: NDArray[Any], n_classes: int) -> None:

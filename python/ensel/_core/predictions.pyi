@@ -1,0 +1,13 @@
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+class Predictions:
+    def __init__(
+        self, models: NDArray[Any] | tuple[NDArray[Any], ...], names: list[str]
+    ) -> None: ...
+
+def weighted_mean(
+    predictions: Predictions, weights: NDArray[np.float64], n_threads: int
+) -> NDArray[np.float64]: ...

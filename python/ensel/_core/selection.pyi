@@ -1,0 +1,65 @@
+import enum
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ensel._core.metric import Metric, Targets
+from ensel._core.predictions import Predictions
+
+MAX_STEPS: int
+
+class OnInvalid(enum.Enum):
+    RAISE = 0
+    DROP = 1
+
+class SelectOptions:
+    steps: int
+    replace: bool
+    patience: int | None
+    time_limit: float | None
+    on_invalid: OnInvalid
+    progress: Callable[[int, int], None] | None
+
+class Selection:
+    @property
+    def counts(self) -> NDArray[np.float64]: ...
+    @property
+    def order(self) -> NDArray[np.intp]: ...
+    @property
+    def trajectory(self) -> NDArray[np.float64]: ...
+    @property
+    def score(self) -> float: ...
+    @property
+    def threshold(self) -> float | None: ...
+    @property
+    def stopped_early(self) -> bool: ...
+    @property
+    def dropped(self) -> list[int]: ...
+
+def select(
+    predictions: Predictions,
+    targets: Targets,
+    metric: Metric,
+    options: SelectOptions,
+    n_threads: int,
+) -> Selection: ...
+
+class Selector:
+    def __init__(
+        self,
+        predictions: Predictions,
+        targets: Targets,
+        metric: Metric,
+        on_invalid: OnInvalid,
+        n_threads: int,
+    ) -> None: ...
+    def best(self, within: float, among: NDArray[Any] | None) -> NDArray[np.intp]: ...
+    def scores(self) -> NDArray[np.float64]: ...
+    def add(self, model: int) -> None: ...
+    def remove(self, model: int) -> None: ...
+    def score(self) -> float | None: ...
+    def counts(self) -> NDArray[np.intp]: ...
+    def dropped(self) -> list[int]: ...
+    def selection(self) -> Selection: ...

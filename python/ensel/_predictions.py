@@ -1,0 +1,196 @@
+"""Many models' predictions, in any of the accepted forms, viewed where they lie."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ensel._arguments import as_real_array, check_count, check_same_index
+from ensel._core import predictions as native
+
+# One array with the models on its first axis, or one array a model.
+Models = NDArray[Any] | tuple[NDArray[Any], ...]
+Names = tuple[Hashable, ...]
+
+
+class Layout(NamedTuple):
+    """How predictions were given, which is how an ensemble expects them again."""
+
+    n_models: int
+    row_shape: tuple[int, ...]  # Of one model's prediction for one row: () or (columns,).
+    names: Names | None
+    model_axis: int
+
+    @property
+    def keys(self) -> Sequence[Hashable]:
+        """The models' names, or else their indices."""
+        return range(self.n_models) if self.names is None else self.names
+
+
+@dataclass(slots=True)
+class Predictions:
+    """Real arrays of one shape. Their values are checked natively, as they are read."""
+
+    models: Models
+    names: Names | None = None
+    model_axis: int = 1
+    indexed: Any = None  # A pandas object that holds the rows' index, if one was given.
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.models[0])
+
+    @property
+    def row_shape(self) -> tuple[int, ...]:
+        return tuple(self.models[0].shape[1:])
+
+    @property
+    def layout(self) -> Layout:
+        return Layout(len(self.models), self.row_shape, self.names, self.model_axis)
+
+    def native(self) -> native.Predictions:
+        return native.Predictions(self.models, list(map(str, self.names or ())))
+
+
+def read_predictions(
+    given: Any, names: Iterable[Hashable] | None = None, model_axis: int = 1
+) -> Predictions:
+    """View an array, a list or dict of arrays, or a frame, as the predictions of many models."""
+    model_axis = check_count("model_axis", model_axis, 0, 1)
+    own_names, indexed = None, None
+    models: Models
+    if _is_frame(given):
+        if model_axis == 0:
+            raise ValueError(
+                "model_axis=0 does not apply to a frame, which has one column a model; transpose it"
+            )
+        own_names = _check_distinct("predictions", tuple(given.columns))
+        models, indexed = _read_frame(given, own_names)
+    elif isinstance(given, Mapping):
+        own_names = tuple(given)
+        models, indexed = _read_entries(own_names, given.values())
+    elif isinstance(given, list | tuple):
+        models, indexed = _read_entries(range(len(given)), given)
+    else:
+        models = _read_array(given, model_axis)
+    if len(models) == 0 or models[0].size == 0:
+        raise ValueError("predictions is empty; it needs at least one model, row and column")
+    if names is not None:
+        own_names = _check_names(names, own_names, len(models))
+    return Predictions(models, own_names, model_axis, indexed)
+
+
+def read_members(given: Any, layout: Layout, members: Sequence[int]) -> Predictions:
+    """View only these models of new predictions, which must fit the layout."""
+    keys = tuple(layout.keys[member] for member in members)
+    if _is_frame(given) and layout.names is None and not set(keys) <= set(given.columns):
+        # There are no names to go by.
+        given = _columns_of(given)
+    if _is_frame(given) or isinstance(given, Mapping):
+        entries = _look_up(given, keys)
+    else:
+        models = given if isinstance(given, list | tuple) else _read_array(given, layout.model_axis)
+        if len(models) != layout.n_models:
+            axis = f" along axis {layout.model_axis}" if isinstance(models, np.ndarray) else ""
+            raise ValueError(
+                f"predictions has {len(models)} models{axis}, but the ensemble was selected from "
+                f"{layout.n_models}; give them all, or a dict keyed like .members"
+            )
+        entries = [models[member] for member in members]
+    predictions = Predictions(_read_entries(keys, entries)[0], keys)
+    if predictions.row_shape != layout.row_shape:
+        expected = (predictions.n_rows, *layout.row_shape)
+        raise ValueError(
+            f"predictions gives each model the shape {predictions.models[0].shape}, "
+            f"but the ensemble was selected on predictions like {expected}"
+        )
+    return predictions
+
+
+def _read_array(given: Any, model_axis: int) -> NDArray[Any]:
+    array = as_real_array("predictions", given)
+    if array.ndim not in (2, 3):
+        axes = "samples, models" if model_axis == 1 else "models, samples"
+        raise ValueError(
+            f"predictions must have the shape ({axes}) or ({axes}, classes), or be a list, dict "
+            f"or frame with one entry a model; got {type(given).__name__} of shape {array.shape}"
+        )
+    return array.swapaxes(0, model_axis)
+
+
+def _read_entries(keys: Iterable[Hashable], entries: Iterable[Any]) -> tuple[Models, Any]:
+    """Return one array a model, and one of the entries that has a pandas index, if any does."""
+    models: list[NDArray[Any]] = []
+    indexed = {}
+    for key, entry in zip(keys, entries, strict=True):
+        name = f"predictions[{key!r}]"
+        model = as_real_array(name, entry)
+        if model.ndim not in (1, 2):
+            raise ValueError(
+                f"{name} must be one model's predictions, of shape (samples,) or "
+                f"(samples, classes); got shape {model.shape}"
+            )
+        if models and model.shape != models[0].shape:
+            raise ValueError(
+                f"{name} has shape {model.shape}, but the models before it have "
+                f"{models[0].shape}; every model must predict the same rows and classes"
+            )
+        models.append(model)
+        if hasattr(entry, "iloc"):
+            indexed[name] = entry
+    check_same_index(**indexed)
+    return tuple(models), next(iter(indexed.values()), None)
+
+
+def _is_frame(given: Any) -> bool:
+    return hasattr(type(given), "columns") and hasattr(given, "to_numpy")
+
+
+def _columns_of(frame: Any) -> list[Any]:
+    if hasattr(frame, "iloc"):
+        return [column for _, column in frame.items()]
+    return [frame[name] for name in frame.columns]
+
+
+def _read_frame(frame: Any, names: Names) -> tuple[Models, Any]:
+    if hasattr(frame, "iloc") and frame.size > 0:
+        # A pandas frame that is one array inside is viewed whole, which is far quicker than by
+        # column. Any other would be copied by to_numpy, as its first row shows.
+        first_row = frame.iloc[:1].to_numpy()
+        if np.may_share_memory(first_row, frame.iloc[:, 0].to_numpy()):
+            return as_real_array("predictions", frame).T, frame
+    return _read_entries(names, _columns_of(frame))
+
+
+def _look_up(given: Any, keys: Names) -> list[Any]:
+    present = given if isinstance(given, Mapping) else Counter(list(given.columns))
+    for key in keys:
+        if key not in present:
+            raise ValueError(f"predictions lacks the member {key!r}; give every key of .members")
+        if present is not given and present[key] > 1:
+            raise ValueError(f"predictions repeats the name {key!r}; give each model its own")
+    return [given[key] for key in keys]
+
+
+def _check_names(names: Iterable[Hashable], own_names: Names | None, n_models: int) -> Names:
+    if isinstance(names, str | bytes | Set) or not isinstance(names, Iterable):
+        raise TypeError(f"names must be a list with one name a model; got {names!r}")
+    listed = tuple(names.tolist() if isinstance(names, np.ndarray) else names)
+    if len(listed) != n_models:
+        raise ValueError(f"names has {len(listed)} entries, but predictions has {n_models} models")
+    if own_names is not None and listed != own_names:
+        raise ValueError("names differs from the keys or columns of predictions; leave names out")
+    return _check_distinct("names", listed)
+
+
+def _check_distinct(argument: str, names: Names) -> Names:
+    try:
+        if len(set(names)) == len(names):
+            return names
+    except TypeError as error:
+        raise TypeError(f"{argument} must name each model by text or a number: {error}") from None
+    repeated, _ = Counter(names).most_common(1)[0]
+    raise ValueError(f"{argument} repeats the name {repeated!r}; give each model its own")

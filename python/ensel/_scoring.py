@@ -1,0 +1,59 @@
+"""Scoring models one by one, without blending them."""
+
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from ensel._advice import advise_on_class_order
+from ensel._arguments import Floats, as_real_array, check_same_index, count_threads
+from ensel._core import metric as native
+from ensel._metric import Metric
+from ensel._predictions import Predictions
+from ensel._problem import make_problem, read_problem
+
+
+def score_models(
+    predictions: Any,
+    y: ArrayLike,
+    metric: str | Metric,
+    *,
+    sample_weight: ArrayLike | None = None,
+    classes: ArrayLike | None = None,
+    names: Iterable[Hashable] | None = None,
+    model_axis: int = 1,
+    n_jobs: int | None = None,
+) -> Floats:
+    """Return each model's own score, in input order. The arguments are those of `select`.
+
+    Examples
+    --------
+    >>> score_models({"good": [0.1, 0.8], "bad": [0.6, 0.3]}, [0, 1], "roc_auc")
+    array([1., 0.])
+    """
+    n_threads = count_threads(n_jobs)
+    problem = read_problem(predictions, y, metric, sample_weight, classes, names, model_axis)
+    scores = native.score_models(*problem.native(), n_threads)
+    advise_on_class_order(problem)
+    return scores
+
+
+def score_one_model(
+    metric: Metric,
+    y: ArrayLike,
+    p: ArrayLike,
+    sample_weight: ArrayLike | None,
+    classes: ArrayLike | None = None,
+) -> float:
+    """Return the score of the predictions ``p``, which errors call by that name."""
+    model = as_real_array("p", p)
+    if model.ndim not in (1, 2) or model.size == 0:
+        raise ValueError(
+            "p must be one model's predictions, of shape (samples,) or (samples, classes), and "
+            f"not empty; got shape {model.shape}"
+        )
+    problem = make_problem(Predictions((model,), ("p",)), y, metric, sample_weight, classes)
+    if len(problem.y) != len(model):
+        raise ValueError(f"p has {len(model)} rows, but y has {len(problem.y)}")
+    check_same_index(y=y, p=p, sample_weight=sample_weight)
+    return float(native.score_models(*problem.native(), count_threads(None))[0])
