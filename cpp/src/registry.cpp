@@ -22,7 +22,7 @@ constexpr MetricEntry kMetrics[] = {
   {"break_even",        "bep", kMost,  kBinary,                  kScores,        0,          make_top_rows_metric,   nullptr,                  Frame::scores},
   {"lift",              "lft", kMost,  kBinary,                  kScores,        kFraction,  make_top_rows_metric,   nullptr,                  Frame::scores},
   {"sar",               "",    kMost,  kBinary,                  kProbabilities, kThreshold, make_sar,               nullptr,                  Frame::scores},
-  {"log_loss",          "mxe", kLeast, kClasses,                 kProbabilities, kEps,       make_log_loss,          nullptr,                  Frame::true_class},
+  {"log_loss",          "mxe", kLeast, kClasses,                 kProbabilities, kEps,       make_log_loss,          screen_log_loss,          Frame::true_class},
   {"calibration_error", "cal", kLeast, kBinary,                  kProbabilities, kWindow,    make_calibration_error},
   {"brier",             "",    kLeast, kClasses,                 kProbabilities, 0,          make_mse,               screen_mse},
   {"mse",               "",    kLeast, kClasses | kRegression,   kValues,        0,          make_mse,               screen_mse},

@@ -1,6 +1,7 @@
 #include "metrics/truth.hpp"
 
 #include <cmath>
+#include <utility>
 
 #include "checking.hpp"
 #include "require.hpp"
@@ -10,16 +11,19 @@ namespace {
 
 void summarise_weights(Truth& truth, Team& team) {
   truth.smallest_weight = INFINITY;
+  double recent = 0;  // Summing in blocks keeps the rounding error small on millions of rows.
   for (size_t row = 0; row < truth.n_rows; ++row) {
     team.checkpoint_every(row);
     const double weight = truth.weights[row];
     require(weight >= 0 && weight <= kValues.high, "sample_weight holds ", weight, " at row ", row,
             "; weights must be from 0 to 1e100");
-    truth.total_weight += weight;
+    recent += weight;
+    if (row % 1024 == 1023) truth.total_weight += std::exchange(recent, 0);
     truth.largest_weight = std::max(truth.largest_weight, weight);
     truth.smallest_weight = std::min(truth.smallest_weight, weight > 0 ? weight : INFINITY);
     truth.whole_weights = truth.whole_weights && weight == std::floor(weight);
   }
+  truth.total_weight += recent;
   require(truth.total_weight > 0, "sample_weight is zero for every row");
 }
 

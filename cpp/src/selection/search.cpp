@@ -39,6 +39,7 @@ size_t Search::break_tie(const std::vector<Finalist>& tied, Team& team) {
   }
   std::vector<size_t> models;
   for (const Finalist& finalist : tied) models.push_back(finalist.model);
+  std::ranges::sort(models);
   return std::ranges::min(tie_breaker_->finalists(blend_, models, 0, team), {}, &Finalist::model)
       .model;
 }

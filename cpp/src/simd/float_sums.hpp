@@ -7,10 +7,29 @@
 namespace ensel::simd {
 namespace {
 
+using HalfFloats = Vector<float, kBytes / 2>;
+
+/// Floats, loaded and stored by a kernel that walks doubles.
+inline Doubles load_widened(const float* array, Whole at) {
+  return __builtin_convertvector(load_as<HalfFloats>(array + at.index), Doubles);
+}
+inline Doubles load_widened(const float* array, Partial at) {
+  Doubles values = {};
+  for (size_t lane = 0; lane < at.count; ++lane) values[lane] = array[at.index + lane];
+  return values;
+}
+inline void store_narrowed(float* array, Whole at, Doubles values) {
+  store(array + at.index, __builtin_convertvector(values, HalfFloats));
+}
+inline void store_narrowed(float* array, Partial at, Doubles values) {
+  for (size_t lane = 0; lane < at.count; ++lane) {
+    array[at.index + lane] = static_cast<float>(values[lane]);
+  }
+}
+
 /// The sum of a vector's two halves, in float64.
 inline Doubles widen_halves(Floats values) {
-  using Half = Vector<float, kBytes / 2>;
-  Half halves[2];
+  HalfFloats halves[2];
   __builtin_memcpy(halves, &values, sizeof values);
   return __builtin_convertvector(halves[0], Doubles) + __builtin_convertvector(halves[1], Doubles);
 }

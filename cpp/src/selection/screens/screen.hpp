@@ -34,9 +34,9 @@ class Screen {
  public:
   virtual ~Screen() = default;
 
-  /// Bounds the candidates, in any order. It may leave out those whose loss is provably above
-  /// `margin.limit` of another candidate's. Between calls the blend may gain any number of picks
-  /// or, if its epoch changes, lose some. A screen that throws is not used again.
+  /// Bounds the candidates, which come in rising order. It may leave out those whose loss is
+  /// provably above `margin.limit` of another candidate's. Between calls the blend may gain any
+  /// number of picks or, if its epoch changes, lose some. A screen that throws is not used again.
   virtual std::vector<Bound> shortlist(const Blend& blend, std::span<const size_t> candidates,
                                        const Margin& margin, Team& team) = 0;
 };
@@ -45,5 +45,6 @@ class Screen {
 using MakeScreen = std::unique_ptr<Screen>(const Contest& contest, Team& team);
 
 MakeScreen screen_mse, screen_rmse, screen_r2;  // squared_error.cpp
+MakeScreen screen_log_loss;                     // log_loss.cpp
 
 }  // namespace ensel

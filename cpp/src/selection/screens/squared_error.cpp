@@ -12,13 +12,13 @@
 #include <unordered_map>
 
 #include "selection/screens/screen.hpp"
+#include "selection/screens/sweep.hpp"
 #include "simd/gram_kernels.hpp"
 
 namespace ensel {
 namespace {
 
 constexpr double kRounding = 2e-6;
-constexpr size_t kBlock = 2048;
 constexpr size_t kCacheEntries = size_t{4} << 20;
 
 /// How a metric's loss follows from the mean squared error: root(mse) / divisor + shift.
@@ -133,45 +133,27 @@ class GramScreen : public Screen {
   std::vector<double> products(std::span<const size_t> others, Team& team) const {
     const auto& kernels = simd::kernels<simd::GramKernels>();
     const Library& library = contest_.library;
-    const size_t n_models = contest_.models.size();
-    const size_t n_cells = library.n_cells();
-    const size_t width = std::max<size_t>(others.size(), 1);
-    // Tasks are groups of models by stretches of cells, with few enough stretches to keep apart.
-    const size_t stretch = kBlock * std::max<size_t>(n_cells / kBlock / 32, 1);
-    const size_t n_stretches = Team::count_chunks(n_cells, stretch);
-    const size_t group = std::clamp<size_t>((size_t{16} << 20) / stretch, 1, 128);
-    std::vector<double> parts(n_stretches * n_models * width);
-    const double task_ns =
-        0.08 * static_cast<double>(std::min(group, n_models) * std::min(stretch, n_cells));
-
-    team.run(n_stretches * Team::count_chunks(n_models, group), task_ns, [&](size_t task) {
-      const size_t part = task % n_stretches;
-      const size_t first = task / n_stretches * group;
-      const size_t end = std::min((part + 1) * stretch, n_cells);
-      Buffer<float> weighted(others.size() * kBlock);
-      for (size_t at = part * stretch; at < end; at += kBlock) {
-        const simd::Residuals block{&high_[at], &low_[at],
-                                    weights_.empty() ? nullptr : &weights_[at],
-                                    std::min(kBlock, end - at)};
-        for (size_t j = 0; j < others.size(); ++j) {
-          kernels.weigh(library.floats(others[j]) + at, block, &weighted[j * kBlock]);
-        }
-        for (size_t i = first; i < std::min(first + group, n_models); ++i) {
-          const float* values = library.floats(contest_.models[i]) + at;
-          double* out = &parts[(part * n_models + i) * width];
-          if (others.empty()) {
-            *out += kernels.square(values, block);
-          } else {
-            kernels.products(values, block, weighted.data(), kBlock, others.size(), out);
-          }
+    const auto add = [&](size_t first, size_t last, size_t at, size_t size, double* out) {
+      const simd::Residuals block{&high_[at], &low_[at], weights_.empty() ? nullptr : &weights_[at],
+                                  size};
+      alignas(64) float weighted[simd::kMostProducts][kSweepBlock];
+      for (size_t j = 0; j < others.size(); ++j) {
+        kernels.weigh(library.floats(others[j]) + at, block, weighted[j]);
+      }
+      for (size_t i = first; i < last; ++i) {
+        const float* values = library.floats(contest_.models[i]) + at;
+        if (others.empty()) {
+          *out++ += kernels.square(values, block);
+        } else {
+          kernels.products(values, block, weighted[0], kSweepBlock, others.size(), out);
+          out += others.size();
         }
       }
-    });
-    std::vector<double> totals(n_models * width);
-    const double scale = weights_.empty() ? 1 / contest_.truth.total_weight : 1;
-    for (size_t part = 0; part < n_stretches; ++part) {
-      for (size_t i = 0; i < totals.size(); ++i)
-        totals[i] += scale * parts[part * totals.size() + i];
+    };
+    std::vector<double> totals = sweep(contest_.models.size(), library.n_cells(),
+                                       std::max<size_t>(others.size(), 1), 0.08, team, add);
+    if (weights_.empty()) {
+      for (double& total : totals) total /= contest_.truth.total_weight;
     }
     return totals;
   }

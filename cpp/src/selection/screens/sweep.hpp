@@ -1,0 +1,41 @@
+// One pass over many models that adds up a few numbers for each, in parallel. The cells go by in
+// blocks, so whatever else a kernel reads about a block stays in cache from model to model.
+#pragma once
+
+#include <vector>
+
+#include "team.hpp"
+
+namespace ensel {
+
+inline constexpr size_t kSweepBlock = 2048;
+
+/// Returns `width` totals a model. `add(first, last, at, size, totals)` adds the share of `size`
+/// cells from `at` to the totals of the models from `first` to `last`, which start at `totals`.
+template <class Add>
+std::vector<double> sweep(size_t n_models, size_t n_cells, size_t width, double cell_ns, Team& team,
+                          const Add& add) {
+  const size_t stretch = kSweepBlock * std::max<size_t>(n_cells / kSweepBlock / 32, 1);
+  const size_t n_stretches = Team::count_chunks(n_cells, stretch);
+  const size_t group = std::clamp<size_t>((size_t{16} << 20) / stretch, 1, 64);
+  const size_t n_totals = n_models * width;
+  const size_t task_cells = std::min(group, n_models) * std::min(stretch, n_cells);
+  std::vector<double> parts(n_stretches * n_totals);
+  team.run(n_stretches * Team::count_chunks(n_models, group),
+           cell_ns * static_cast<double>(task_cells), [&](size_t task) {
+             const size_t part = task % n_stretches;
+             const size_t first = task / n_stretches * group;
+             const size_t end = std::min((part + 1) * stretch, n_cells);
+             for (size_t at = part * stretch; at < end; at += kSweepBlock) {
+               add(first, std::min(first + group, n_models), at, std::min(kSweepBlock, end - at),
+                   &parts[part * n_totals + first * width]);
+             }
+           });
+  for (size_t part = 1; part < n_stretches; ++part) {
+    for (size_t i = 0; i < n_totals; ++i) parts[i] += parts[part * n_totals + i];
+  }
+  parts.resize(n_totals);
+  return parts;
+}
+
+}  // namespace ensel

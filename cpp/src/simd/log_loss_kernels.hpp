@@ -1,0 +1,47 @@
+// The parts of the log loss screen. A model gives the true class the probability
+// q = |value - pivot|, and the picks give it Q in all.
+#pragma once
+
+#include <cstddef>
+
+#include "simd/level.hpp"
+
+namespace ensel::simd {
+
+/// Adding a model multiplies a cell's clipped total by 1 + max(0, slope q + shift).
+struct GainCells {
+  const float* pivots;
+  const float* slopes;
+  const float* shifts;
+  const float* weights;
+  size_t size;
+};
+
+struct TotalCells {
+  const double* sums;
+  const float* flips;  ///< 1 where the sums are for the other class, so that Q = count - sum.
+  const double* weights;
+  const double* tangents;  ///< May be null.
+  size_t size;
+};
+
+/// Weighted sums over cells, with z = max(Q, clip).
+struct BlendTotals {
+  double logs = 0;      ///< Of ln z.
+  double clipped = 0;   ///< Of 1, where Q is below the clip.
+  double fragile = 0;   ///< Of 1 / z, where flipped.
+  double tangents = 0;  ///< Of Q times the tangent, which includes the weight.
+};
+
+/// Both float sums are within 4e-6 of their size.
+struct LogLossKernels {
+  /// Writes the slopes 1 / z and the shifts Q / z - 1.
+  BlendTotals (*prepare)(const TotalCells& cells, double count, double clip, float* slopes,
+                         float* shifts);
+  /// The weighted sum of ln(1 + max(0, slope q + shift)).
+  double (*gain)(const float* values, const GainCells& cells);
+  /// The sum of q times the tangent.
+  double (*project)(const float* values, const float* pivots, const float* tangents, size_t n);
+};
+
+}  // namespace ensel::simd
