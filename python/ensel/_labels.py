@@ -9,13 +9,19 @@ from ensel._arguments import as_vector
 
 
 def encode_labels(
-    y: ArrayLike, n_classes: int, classes: ArrayLike | None = None
+    y: Any, n_classes: int, classes: ArrayLike | None = None
 ) -> tuple[NDArray[np.int32], NDArray[Any]]:
     """Return each row's class index, and the ``n_classes`` classes in order.
 
     The order is that of ``classes`` if given. Otherwise whole numbers below ``n_classes`` index
     the class axis themselves, and any other labels are sorted.
     """
+    if hasattr(y, "factorize") and y.dtype.kind == "O":
+        # pandas finds the distinct values of text and categories far faster than NumPy.
+        codes, distinct = y.factorize()
+        if len(codes) > 0 and codes.min() >= 0:
+            indices, order = encode_labels(np.asarray(distinct), n_classes, classes)
+            return indices.take(codes), order
     labels = as_labels("y", y)
     if classes is None and labels.dtype.kind in "biuf":
         low, high = labels.min(), labels.max()
@@ -82,8 +88,12 @@ def _locate(
 ) -> tuple[NDArray[np.int32], NDArray[np.bool_]]:
     """Return each label's place in the sorted array ``found``, and whether it is there at all."""
     if len(found) > 16:
-        places = np.searchsorted(found[:-1], labels)
-        return places.astype(np.int32), found[places] == labels
+        if labels.dtype.kind == "i" and int(found[-1]) - int(found[0]) < 2**16:
+            table = np.searchsorted(found, range(found[0], int(found[-1]) + 1)).astype(np.int32)
+            places = table.take(np.subtract(labels, found[0], dtype=np.intp), mode="clip")
+        else:
+            places = np.searchsorted(found[:-1], labels).astype(np.int32)
+        return places, found.take(places) == labels
     # A vectorised pass for each of a few classes beats a binary search for each row.
     small_places, is_found = np.zeros(len(labels), np.uint8), np.zeros(len(labels), np.bool_)
     for place in range(len(found)):

@@ -88,7 +88,7 @@ def make_problem(
 
 
 def _is_text(y: ArrayLike) -> bool:
-    array = np.asarray(y)
+    array = np.asarray(y.head(1) if hasattr(y, "head") else y)
     if array.dtype.kind == "O" and array.size > 0:
         return isinstance(array.flat[0], str | bytes)
     return array.dtype.kind in "SUT"

@@ -1,5 +1,7 @@
 """Every container, dtype and memory layout of the same predictions gives the same ensemble."""
 
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -163,3 +165,35 @@ def test_pandas_indexes_that_disagree_are_refused(odd_one):
 def test_a_metric_function_refuses_indexes_that_disagree():
     with pytest.raises(ValueError, match="index"):
         ensel.metrics.roc_auc(pd.Series([0, 1]), pd.Series([0.2, 0.7], index=[1, 0]))
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda p: pd.DataFrame(p),
+        lambda p: pd.concat([pd.Series(column) for column in p.T], axis=1),
+        lambda p: pd.DataFrame(p).astype({0: np.float32}),
+        lambda p: pl.DataFrame(p, orient="row"),
+        by_model,
+        ARRAY_FORMS["swapped_bytes"],
+    ],
+    ids=["pandas", "pandas_joined", "pandas_mixed", "polars", "list", "swapped_bytes"],
+)
+def test_numpy_makes_no_copy_of_the_predictions(form):
+    p, y = np.full((20_000, 40), 0.5), np.arange(20_000) % 2
+    predictions = form(p)
+    tracemalloc.start()
+    try:
+        ensel.score_models(predictions, y, "brier")
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < p.nbytes / 5
+
+
+def test_arguments_that_contradict_a_frame_are_refused():
+    frame = pd.DataFrame(BINARY.predictions, columns=NAMES)
+    with pytest.raises(ValueError, match="names"):
+        ensel.select(frame, BINARY.y, "rmse", names=NAMES[::-1])
+    with pytest.raises(ValueError, match="model_axis"):
+        ensel.select(frame, BINARY.y, "rmse", model_axis=0)

@@ -124,3 +124,43 @@ def test_a_regression_has_no_classes_and_refuses_them():
 def test_labels_that_do_not_fit_are_refused(y, classes, named):
     with pytest.raises((ValueError, TypeError), match=named):
         ensel.select(np.full((3, 2), 0.5), y, "log_loss", classes=classes)
+
+
+@pytest.mark.parametrize("n_classes", [3, 40])
+@pytest.mark.parametrize(
+    "relabel",
+    [
+        lambda y: (y * 6 - 120).astype(np.int8),
+        lambda y: y * 10**17 + 1,
+        lambda y: y.astype(np.uint64) + np.uint64(2**63),
+        lambda y: y / 2 + 0.25,
+        lambda y: np.char.zfill(y.astype(str), 2),
+    ],
+    ids=["int8", "far_apart", "uint64", "halves", "text"],
+)
+def test_classes_that_occur_once_in_many_rows_are_found(relabel, n_classes):
+    y = np.resize(np.arange(1, n_classes - 1), 5_000)
+    y[[1, 4_001]] = [n_classes - 1, 0]
+    assert ensel.metrics.brier(relabel(y), np.eye(n_classes)[y]) == 0
+
+
+def test_the_warning_about_the_order_gives_the_order_that_fits():
+    with pytest.warns(UserWarning, match=r"classes=\['spring', 'summer', 'autumn', 'winter'\]"):
+        ensel.score_models(MULTICLASS.predictions, SEASONS[MULTICLASS.y], "log_loss")
+
+
+@pytest.mark.parametrize("metric", ["roc_auc", "rmse"])
+def test_one_column_for_the_first_of_two_text_labels_draws_a_warning(metric):
+    with pytest.warns(UserWarning, match=r"classes=\['spam', 'ham'\]"):
+        ensel.select(BINARY.predictions, np.array(["spam", "ham"])[BINARY.y], metric, steps=1)
+
+
+@pytest.mark.parametrize(
+    "y", [np.arange(1_600) % 4, np.arange(1_600) // 400], ids=["cycle", "runs"]
+)
+def test_a_wrong_order_is_seen_past_ordered_rows_a_constant_model_and_a_broken_one(y):
+    swapped = np.eye(4)[[0, 1, 3, 2]][y]
+    models = [swapped * np.nan, np.full_like(swapped, 0.25), swapped]
+    with pytest.warns(UserWarning, match="dropped|order") as caught:
+        ensel.select(models, y, "log_loss", steps=1, on_invalid="drop")
+    assert "classes=[0, 1, 3, 2]" in str(caught[-1].message)

@@ -152,3 +152,18 @@ def test_the_repr_shows_the_metric_and_the_members(named):
     assert "rmse" in repr(named)
     assert "high" in repr(named)
     assert "useless" not in repr(named)
+
+
+def test_an_ensemble_pickles_even_if_its_metric_does_not():
+    metric = ensel.Metric(lambda y, blended: abs(y - blended).max(), greater_is_better=False)
+    ensemble = ensel.select(NEW, BLEND_OF_NEW, metric, steps=3)
+    assert_allclose(pickle.loads(pickle.dumps(ensemble)).predict(NEW), BLEND_OF_NEW)
+
+
+def test_an_ensemble_without_names_takes_a_frames_columns_in_order():
+    ensemble = ensel.select(NEW, BLEND_OF_NEW, "rmse", steps=3)
+    assert_allclose(ensemble.predict(pd.DataFrame(NEW, columns=NAMES)), BLEND_OF_NEW)
+
+
+def test_a_list_needs_no_predictions_for_a_non_member(named):
+    assert_allclose(named.predict([NEW[:, 0], None, NEW[:, 2]]), BLEND_OF_NEW)

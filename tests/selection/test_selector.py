@@ -163,3 +163,19 @@ def test_a_bad_call_is_refused_and_changes_nothing(selector, call, named):
     with pytest.raises((ValueError, TypeError), match=named):
         call(selector)
     assert_array_equal(selector.scores(), [3, 1, 2, 1, 8])
+
+
+def test_a_metric_that_calls_its_own_selector_is_refused():
+    metric = ensel.Metric(lambda y, blended: meddle(), greater_is_better=True)
+
+    def meddle():
+        if selector is not None:
+            selector.add(0)
+        return 0.0
+
+    selector = None
+    selector = ensel.Selector(np.eye(2), [0, 1], metric)
+    selector.add(1)
+    with pytest.raises(RuntimeError, match="inside"):
+        selector.scores()
+    assert_array_equal(selector.counts, [0, 1])
