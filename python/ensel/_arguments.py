@@ -60,6 +60,14 @@ def count_threads(n_jobs: int | None) -> int:
     return n_jobs if n_jobs > 0 else max(int(_core.build_info()["threads"]) + 1 + n_jobs, 1)
 
 
+def as_array(name: str, values: Any) -> NDArray[Any]:
+    """Return an array of any dtype, refusing rows of different lengths."""
+    try:
+        return np.asarray(values)
+    except ValueError as error:
+        raise ValueError(f"{name} must be a regular array: {error}") from None
+
+
 def as_real_array(name: str, values: Any) -> NDArray[Any]:
     """Return an array of real numbers, without copying one that already is."""
     if isinstance(values, np.ndarray) and getattr(values, "mask", np.False_).any():
@@ -92,8 +100,8 @@ def as_vector(name: str, array: NDArray[Any]) -> NDArray[Any]:
 
 
 def as_finite_vector(name: str, values: ArrayLike) -> Floats:
-    """Return a contiguous float64 vector with no NaN or infinity."""
-    vector = np.ascontiguousarray(as_vector(name, as_real_array(name, values)), dtype=np.float64)
+    """Return a contiguous, aligned float64 vector with no NaN or infinity."""
+    vector = np.require(as_vector(name, as_real_array(name, values)), np.float64, ["C", "A"])
     finite = np.isfinite(vector)
     if not finite.all():
         row = int(np.argmin(finite))

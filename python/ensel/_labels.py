@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ensel._arguments import as_vector
+from ensel._arguments import as_array, as_vector
 
 
 def encode_labels(
@@ -45,7 +45,7 @@ def encode_labels(
 
 def as_labels(name: str, values: Any) -> NDArray[Any]:
     """Return a vector of labels with none missing."""
-    labels = as_vector(name, np.asarray(values))
+    labels = as_vector(name, as_array(name, values))
     if labels.dtype.kind == "c":
         raise TypeError(f"{name} must hold class labels; got dtype {labels.dtype}")
     if labels.dtype.kind == "O" and set(map(type, labels.tolist())) == {str}:
@@ -53,7 +53,7 @@ def as_labels(name: str, values: Any) -> NDArray[Any]:
     if hasattr(values, "isna"):
         missing = np.asarray(values.isna()).ravel()
     elif labels.dtype.kind == "O":
-        missing = np.equal(labels, np.array(None)) | (labels != labels)
+        missing = np.fromiter(map(_is_missing, labels), np.bool_, len(labels))
     elif labels.dtype.kind == "f":
         missing = ~np.isfinite(labels)
     else:
@@ -66,6 +66,13 @@ def as_labels(name: str, values: Any) -> NDArray[Any]:
         if numeric.dtype.kind in "biuf" and numeric.ndim == 1:
             return numeric
     return labels
+
+
+def _is_missing(label: Any) -> bool:
+    try:
+        return label is None or bool(label != label)
+    except TypeError:  # pandas' NA is neither equal nor unequal to itself.
+        return True
 
 
 def _factorise(labels: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.int32]]:

@@ -52,7 +52,9 @@ class Predictions:
         return Layout(len(self.models), self.row_shape, self.names, self.model_axis)
 
     def native(self) -> native.Predictions:
-        return native.Predictions(self.models, list(map(str, self.names or ())))
+        # Names made from file names may hold characters that UTF-8 cannot.
+        names = [str(name).encode(errors="backslashreplace") for name in self.names or ()]
+        return native.Predictions(self.models, names)
 
 
 def read_predictions(

@@ -8,7 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ensel._arguments import Floats, as_finite_vector, as_vector, as_weights, check_same_index
+from ensel._arguments import (
+    Floats,
+    as_array,
+    as_finite_vector,
+    as_vector,
+    as_weights,
+    check_same_index,
+)
 from ensel._core import metric as native
 from ensel._core.predictions import Predictions as NativePredictions
 from ensel._labels import as_labels, encode_labels
@@ -76,7 +83,7 @@ def make_problem(
     elif not metric._takes_values:
         targets = encode_labels(y, max(n_columns, 2), classes)
     elif metric._is_function:
-        y_as_given = as_vector("y", np.asarray(y))
+        y_as_given = as_vector("y", as_array("y", y))
         targets = _guess_targets(y, max(n_columns, 2), classes)
     elif n_columns > 1 or classes is not None or _is_text(y):
         targets = encode_labels(y, max(n_columns, 2), classes)
@@ -88,7 +95,7 @@ def make_problem(
 
 
 def _is_text(y: ArrayLike) -> bool:
-    array = np.asarray(y.head(1) if hasattr(y, "head") else y)
+    array = as_array("y", y.head(1) if hasattr(y, "head") else y)
     if array.dtype.kind == "O" and array.size > 0:
         return isinstance(array.flat[0], str | bytes)
     return array.dtype.kind in "SUT"

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ensel._advice import advise_on_selection
-from ensel._arguments import Floats, check_count, check_number, count_threads
+from ensel._arguments import Floats, as_array, check_count, check_number, count_threads
 from ensel._core import selection as native
 from ensel._ensemble import Ensemble, ensemble_from
 from ensel._metric import Metric
@@ -111,7 +111,7 @@ class Selector:
                 self._is_busy = False
 
     def _as_models(self, among: ArrayLike) -> NDArray[Any]:
-        models = np.asarray(among)
+        models = as_array("among", among)
         if models.ndim != 1 or (models.size > 0 and models.dtype.kind not in "iu"):
             raise TypeError(
                 "among must be a list of model indices (for a mask, use numpy.flatnonzero); "

@@ -197,3 +197,7 @@ def test_arguments_that_contradict_a_frame_are_refused():
         ensel.select(frame, BINARY.y, "rmse", names=NAMES[::-1])
     with pytest.raises(ValueError, match="model_axis"):
         ensel.select(frame, BINARY.y, "rmse", model_axis=0)
+
+
+def test_a_name_may_be_an_undecodable_file_name():
+    assert ensel.select({"caf\udce9": [1.0]}, [1.0], "rmse").members == {"caf\udce9": 1}

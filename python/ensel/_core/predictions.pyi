@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 class Predictions:
     def __init__(
-        self, models: NDArray[Any] | tuple[NDArray[Any], ...], names: list[str]
+        self, models: NDArray[Any] | tuple[NDArray[Any], ...], names: list[bytes]
     ) -> None: ...
 
 def weighted_mean(
