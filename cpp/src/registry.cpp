@@ -12,11 +12,11 @@ constexpr bool kLeast = false;
 
 // clang-format off
 constexpr MetricEntry kMetrics[] = {
-  {"accuracy",          "acc", kMost,  kClasses,                 kProbabilities, kAnyCut,    make_confusion_metric,  nullptr,                  Frame::scores},
-  {"balanced_accuracy", "",    kMost,  kClasses,                 kProbabilities, kAnyCut,    make_confusion_metric,  nullptr,                  Frame::scores},
-  {"f1",                "fsc", kMost,  kClasses,                 kProbabilities, kAnyCut,    make_confusion_metric,  nullptr,                  Frame::scores},
-  {"mcc",               "",    kMost,  kClasses,                 kProbabilities, kAnyCut,    make_confusion_metric,  nullptr,                  Frame::scores},
-  {"quadratic_kappa",   "qwk", kMost,  kClasses,                 kProbabilities, kAnyCut,    make_confusion_metric,  nullptr,                  Frame::scores},
+  {"accuracy",          "acc", kMost,  kClasses,                 kProbabilities, kAnyCut,    make_confusion_metric,  screen_confusion,         Frame::scores},
+  {"balanced_accuracy", "",    kMost,  kClasses,                 kProbabilities, kAnyCut,    make_confusion_metric,  screen_confusion,         Frame::scores},
+  {"f1",                "fsc", kMost,  kClasses,                 kProbabilities, kAnyCut,    make_confusion_metric,  screen_confusion,         Frame::scores},
+  {"mcc",               "",    kMost,  kClasses,                 kProbabilities, kAnyCut,    make_confusion_metric,  screen_confusion,         Frame::scores},
+  {"quadratic_kappa",   "qwk", kMost,  kClasses,                 kProbabilities, kAnyCut,    make_confusion_metric,  screen_confusion,         Frame::scores},
   {"roc_auc",           "auc", kMost,  kClasses,                 kScores,        0,          make_roc_auc,           nullptr,                  Frame::scores},
   {"average_precision", "apr", kMost,  kBinary,                  kScores,        kTies,      make_average_precision, nullptr,                  Frame::scores},
   {"break_even",        "bep", kMost,  kBinary,                  kScores,        0,          make_top_rows_metric,   nullptr,                  Frame::scores},

@@ -46,5 +46,6 @@ using MakeScreen = std::unique_ptr<Screen>(const Contest& contest, Team& team);
 
 MakeScreen screen_mse, screen_rmse, screen_r2;  // squared_error.cpp
 MakeScreen screen_log_loss;                     // log_loss.cpp
+MakeScreen screen_confusion;                    // confusion.cpp
 
 }  // namespace ensel
