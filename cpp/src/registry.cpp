@@ -19,8 +19,8 @@ constexpr MetricEntry kMetrics[] = {
   {"quadratic_kappa",   "qwk", kMost,  kClasses,                 kProbabilities, kAnyCut,    make_confusion_metric,  screen_confusion,         Frame::scores},
   {"roc_auc",           "auc", kMost,  kClasses,                 kScores,        0,          make_roc_auc,           nullptr,                  Frame::scores},
   {"average_precision", "apr", kMost,  kBinary,                  kScores,        kTies,      make_average_precision, nullptr,                  Frame::scores},
-  {"break_even",        "bep", kMost,  kBinary,                  kScores,        0,          make_top_rows_metric,   nullptr,                  Frame::scores},
-  {"lift",              "lft", kMost,  kBinary,                  kScores,        kFraction,  make_top_rows_metric,   nullptr,                  Frame::scores},
+  {"break_even",        "bep", kMost,  kBinary,                  kScores,        0,          make_top_rows_metric,   screen_top_rows,          Frame::scores},
+  {"lift",              "lft", kMost,  kBinary,                  kScores,        kFraction,  make_top_rows_metric,   screen_top_rows,          Frame::scores},
   {"sar",               "",    kMost,  kBinary,                  kProbabilities, kThreshold, make_sar,               nullptr,                  Frame::scores},
   {"log_loss",          "mxe", kLeast, kClasses,                 kProbabilities, kEps,       make_log_loss,          screen_log_loss,          Frame::true_class},
   {"calibration_error", "cal", kLeast, kBinary,                  kProbabilities, kWindow,    make_calibration_error},
@@ -28,8 +28,8 @@ constexpr MetricEntry kMetrics[] = {
   {"mse",               "",    kLeast, kClasses | kRegression,   kValues,        0,          make_mse,               screen_mse},
   {"rmse",              "rms", kLeast, kClasses | kRegression,   kValues,        0,          make_rmse,              screen_rmse},
   {"r2",                "",    kMost,  kRegression,              kValues,        0,          make_r2,                screen_r2},
-  {"mae",               "",    kLeast, kRegression,              kValues,        0,          make_mae,               nullptr},
-  {"pinball",           "",    kLeast, kRegression | kQuantiles, kValues,        kLevels,    make_pinball,           nullptr},
+  {"mae",               "",    kLeast, kRegression,              kValues,        0,          make_mae,               screen_mae},
+  {"pinball",           "",    kLeast, kRegression | kQuantiles, kValues,        kLevels,    make_pinball,           screen_pinball},
   {"rmsle",             "",    kLeast, kRegression,              kAboveMinusOne, 0,          make_rmsle},
 };
 // clang-format on

@@ -47,5 +47,7 @@ using MakeScreen = std::unique_ptr<Screen>(const Contest& contest, Team& team);
 MakeScreen screen_mse, screen_rmse, screen_r2;  // squared_error.cpp
 MakeScreen screen_log_loss;                     // log_loss.cpp
 MakeScreen screen_confusion;                    // confusion.cpp
+MakeScreen screen_top_rows;                     // top_rows.cpp
+MakeScreen screen_mae, screen_pinball;          // pinball.cpp
 
 }  // namespace ensel

@@ -1,0 +1,240 @@
+// mae and pinball, without reading most of the models at most steps.
+//
+// With R the sum of the picks' residuals and v(m) a model's, a cell costs a hinge of R + v(m). A
+// hinge is nowhere below either of its two lines, so any choice of one slope a cell gives a lower
+// bound, slopes.R + slopes.v(m). The slopes follow the signs of R, few of which change in a step,
+// so each model's slopes.v(m) is kept and mended. The models that this tangent leaves in the
+// running are then summed in full, the most promising first.
+//
+// The sums are taken in float32. Each is wrong by at most kRounding times the weighted absolute
+// sum of what it reads: the model's `size`, and for a full sum the blend's too.
+#include <utility>
+
+#include "metrics/options.hpp"
+#include "selection/screens/screen.hpp"
+#include "simd/hinge_kernels.hpp"
+
+namespace ensel {
+namespace {
+
+constexpr double kRounding = 2e-6;
+constexpr size_t kBlock = 2048;
+/// Mending a cell costs about as much as reading this many in order.
+constexpr size_t kMendingCost = 24;
+
+/// An overflow in float32 leaves a bound unknown.
+double finite_or(double value, double unknown) { return std::isfinite(value) ? value : unknown; }
+
+class HingeScreen : public Screen {
+ public:
+  HingeScreen(const Contest& contest, std::vector<double> quantiles, double factor, Team& team)
+      : contest_(contest),
+        truth_(contest.truth),
+        library_(contest.library),
+        factor_(factor),
+        entries_(contest.library.n_models()) {
+    const auto table = [&](const auto& value) {
+      return tabulate<float>(truth_.n_rows, truth_.n_columns, team, value);
+    };
+    const auto share = [&](size_t row) { return truth_.weight(row) / truth_.total_weight; };
+    const auto mean = [&](const auto& value) {
+      return team.sum(truth_.n_rows, kBlock, 2, [&](size_t begin, size_t end) {
+        double sum = 0;
+        for (size_t row = begin; row < end; ++row) sum += share(row) * value(truth_.values[row]);
+        return sum;
+      });
+    };
+    const double mean_target = mean([](double y) { return y; });
+    target_size_ =
+        mean([](double y) { return std::abs(y); }) * static_cast<double>(truth_.n_columns);
+
+    targets_ =
+        table([&](size_t row, size_t c) { return truth_.values[row] - library_.origin(row, c); });
+    bends_ = table([&](size_t row, size_t) { return share(row) / 2; });
+    tilts_ = table([&](size_t row, size_t c) { return share(row) * (0.5 - quantiles[c]); });
+    // Until the picks say otherwise, models are taken to err toward the mean.
+    slopes_ = table([&](size_t row, size_t c) {
+      return slope(row * truth_.n_columns + c, mean_target - truth_.values[row]);
+    });
+    bases_ = Buffer<float>(truth_.n_cells());
+
+    const std::vector<double> halves = sums(contest.models, {.bends = bends_.data()}, team);
+    for (size_t i = 0; i < halves.size(); ++i) entries_[contest.models[i]].size = 2 * halves[i];
+    compute_tangents(team);
+  }
+
+  std::vector<Bound> shortlist(const Blend& blend, std::span<const size_t> candidates,
+                               const Margin& margin, Team& team) override {
+    const Position position = follow(blend, team);
+    const double count = static_cast<double>(blend.size() + 1);
+    const double scale = factor_ / count;
+    // The exact score's own float64 rounding, and terms that underflow.
+    const double drift =
+        0x1p-49 * (count + 2) * target_size_ + 1e-37 * static_cast<double>(truth_.n_cells());
+
+    std::vector<Bound> waiting;
+    waiting.reserve(candidates.size());
+    // The slopes were rounded to float32, but their product with the bases was not.
+    const double common = position.tangent - 0x1p-22 * position.size - drift;
+    for (const size_t model : candidates) {
+      const Entry& entry = entries_[model];
+      const double lower = (common + entry.tangent - kRounding * entry.size) * scale;
+      waiting.push_back({model, finite_or(lower, -INFINITY)});
+    }
+
+    std::vector<Bound> bounds;
+    double best = INFINITY;
+    for (size_t batch = 4; !waiting.empty(); batch *= 2) {
+      const size_t n = std::min(batch, waiting.size());
+      const auto rest = waiting.begin() + static_cast<ptrdiff_t>(n);
+      std::ranges::partial_sort(waiting, rest, {}, &Bound::lower);
+      std::vector<size_t> models;
+      for (size_t i = 0; i < n; ++i) models.push_back(waiting[i].model);
+      const std::vector<double> full = sums(
+          models, {.bases = bases_.data(), .bends = bends_.data(), .tilts = tilts_.data()}, team);
+      for (size_t i = 0; i < n; ++i) {
+        const double error = kRounding * (entries_[models[i]].size + position.size) + drift;
+        best = std::min(best, finite_or((full[i] + error) * scale, INFINITY));
+        const double lower = finite_or((full[i] - error) * scale, -INFINITY);
+        bounds.push_back({models[i], std::max(lower, waiting[i].lower)});
+      }
+      waiting.erase(waiting.begin(), rest);
+      std::erase_if(waiting,
+                    [limit = margin.limit(best)](const Bound& b) { return b.lower > limit; });
+    }
+    return bounds;
+  }
+
+ private:
+  struct Entry {
+    double size = 0;
+    double tangent = 0;  // slopes.v
+  };
+
+  /// The same two sums for the bases.
+  using Position = Entry;
+
+  struct Change {
+    size_t cell;
+    double rise;  // In the slope.
+  };
+
+  float slope(size_t cell, double residual) const {
+    return tilts_[cell] + std::copysign(bends_[cell], static_cast<float>(residual));
+  }
+
+  /// Sets the bases, which make a value's distance from its rounded target into R + v(m), and
+  /// turns the slopes to the signs of R.
+  Position follow(const Blend& blend, Team& team) {
+    const size_t block = block_rows(truth_.n_columns, 4 * kBlock);
+    std::vector<Position> parts(Team::count_chunks(truth_.n_rows, block));
+    std::vector<std::vector<Change>> changes(parts.size());
+    const double n_picks = static_cast<double>(blend.size());
+    const double row_ns = 2 * static_cast<double>(truth_.n_columns);
+    team.split(truth_.n_rows, block, row_ns, [&](size_t begin, size_t end) {
+      Position part;
+      std::vector<Change> changed;
+      for (size_t row = begin, cell = begin * truth_.n_columns; row < end; ++row) {
+        const double target = truth_.values[row];
+        for (size_t column = 0; column < truth_.n_columns; ++column, ++cell) {
+          const double residual = blend.sums()[cell] - n_picks * target;
+          const double base = residual + (targets_[cell] - (target - library_.origin(row, column)));
+          bases_[cell] = static_cast<float>(base);
+          if (residual * (slopes_[cell] - tilts_[cell]) < 0) {
+            const double old = std::exchange(slopes_[cell], slope(cell, residual));
+            changed.push_back({cell, slopes_[cell] - old});
+          }
+          part.size += 2 * bends_[cell] * std::abs(base);
+          part.tangent += slopes_[cell] * base;
+        }
+      }
+      parts[begin / block] = part;
+      changes[begin / block] = std::move(changed);
+    });
+    Position position;
+    size_t n_changes = 0;
+    for (size_t i = 0; i < parts.size(); ++i) {
+      position.size += parts[i].size;
+      position.tangent += parts[i].tangent;
+      n_changes += changes[i].size();
+    }
+    if (n_changes * kMendingCost > truth_.n_cells()) {
+      compute_tangents(team);
+    } else if (n_changes > 0) {
+      mend_tangents(changes, n_changes, team);
+    }
+    return position;
+  }
+
+  void compute_tangents(Team& team) {
+    const std::vector<double> found = sums(contest_.models, {.tilts = slopes_.data()}, team);
+    for (size_t i = 0; i < found.size(); ++i) entries_[contest_.models[i]].tangent = found[i];
+  }
+
+  void mend_tangents(std::span<const std::vector<Change>> changes, size_t n_changes, Team& team) {
+    const double model_ns = 5 + 2 * static_cast<double>(n_changes);
+    team.split(contest_.models.size(), model_ns, [&](size_t begin, size_t end) {
+      for (const size_t model : contest_.models.subspan(begin, end - begin)) {
+        const float* values = library_.floats(model);
+        double rise = 0;
+        for (const std::vector<Change>& list : changes) {
+          for (const Change& c : list) rise += c.rise * (values[c.cell] - targets_[c.cell]);
+        }
+        entries_[model].tangent += rise;
+      }
+    });
+  }
+
+  /// Each model's sum over all cells. Tasks are groups of models by stretches of cells.
+  std::vector<double> sums(std::span<const size_t> models, simd::Hinges hinges, Team& team) const {
+    const auto sum = simd::kernels<simd::HingeKernels>().sum;
+    hinges.targets = targets_.data();
+    const size_t n_cells = truth_.n_cells();
+    const size_t stretch = kBlock * std::max<size_t>(n_cells / kBlock / 32, 1);
+    const size_t n_stretches = Team::count_chunks(n_cells, stretch);
+    const size_t group = std::clamp<size_t>((size_t{16} << 20) / stretch, 1, 64);
+    std::vector<double> parts(n_stretches * models.size());
+    const double task_ns =
+        0.08 * static_cast<double>(std::min(group, models.size()) * std::min(stretch, n_cells));
+    team.run(n_stretches * Team::count_chunks(models.size(), group), task_ns, [&](size_t task) {
+      const size_t part = task % n_stretches;
+      const size_t first = task / n_stretches * group;
+      const size_t end = std::min((part + 1) * stretch, n_cells);
+      for (size_t at = part * stretch; at < end; at += kBlock) {
+        for (size_t i = first; i < std::min(first + group, models.size()); ++i) {
+          parts[part * models.size() + i] +=
+              sum(library_.floats(models[i]), hinges, at, std::min(at + kBlock, end));
+        }
+      }
+    });
+    for (size_t i = models.size(); i < parts.size(); ++i) parts[i % models.size()] += parts[i];
+    parts.resize(models.size());
+    return parts;
+  }
+
+  Contest contest_;
+  const Truth& truth_;
+  const Library& library_;
+  double factor_;
+  double target_size_ = 0;
+  Buffer<float> targets_;  // Less their origins.
+  Buffer<float> bends_;
+  Buffer<float> tilts_;
+  Buffer<float> slopes_;
+  Buffer<float> bases_;
+  std::vector<Entry> entries_;
+};
+
+}  // namespace
+
+std::unique_ptr<Screen> screen_mae(const Contest& contest, Team& team) {
+  return std::make_unique<HingeScreen>(contest, std::vector{0.5}, 2, team);
+}
+
+std::unique_ptr<Screen> screen_pinball(const Contest& contest, Team& team) {
+  const std::vector<double> quantiles = quantiles_of(contest.metric);
+  return std::make_unique<HingeScreen>(contest, quantiles,
+                                       1 / static_cast<double>(quantiles.size()), team);
+}
+
+}  // namespace ensel

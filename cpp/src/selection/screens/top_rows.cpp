@@ -1,0 +1,162 @@
+// lift and break_even, from the rows near the last of the top places.
+//
+// Raising a row's sum cannot lower the sum in that place, so for every candidate it lies between
+// those that the envelope's two ends give. Rows that stay above that range are always in, and rows
+// that stay below it never. Each candidate fills the remaining places from the open rows, by a
+// weighted quickselect on the same float64 sums as the scorer's, so the losses are exact.
+#include "metrics/top_rows.hpp"
+
+#include <random>
+
+#include "selection/screens/envelope.hpp"
+#include "selection/screens/open_rows.hpp"
+
+namespace ensel {
+namespace {
+
+constexpr size_t kBlock = 8192;
+
+struct Share {
+  double rows = 0;
+  double positives = 0;
+
+  /// A negative row's weight is negated.
+  void add(double weight) {
+    rows += std::abs(weight);
+    positives += (weight + std::abs(weight)) / 2;
+  }
+};
+
+double signed_weight(int32_t label, double weight) { return (2 * label - 1) * weight; }
+
+struct Filled {
+  double last_sum = -INFINITY;  ///< The sum in the last place.
+  double positives = 0;         ///< The weight of the positives in all the places.
+};
+
+/// Fills places that weigh `room` with the rows of the highest sums. Overwrites both arrays.
+Filled fill_places(double room, double* sums, double* weights, size_t n, Team& team) {
+  Filled filled;
+  std::minstd_rand random;
+  const auto any_sum = [&] { return sums[random() * n >> 31]; };
+  const auto for_each_row = [&](auto visit) {
+    for (size_t begin = 0; begin < n; begin += 8 * kBlock) {
+      if (begin > 0) team.checkpoint();
+      for (size_t i = begin, end = std::min(begin + 8 * kBlock, n); i < end; ++i) visit(i);
+    }
+  };
+  while (n > 0) {
+    const double one = any_sum();
+    const double two = any_sum();
+    const double pivot = std::clamp(any_sum(), std::min(one, two), std::max(one, two));
+    Share above;
+    Share tied;
+    for_each_row([&](size_t i) {
+      above.add(weights[i] * static_cast<double>(sums[i] > pivot));
+      if (sums[i] == pivot) tied.add(weights[i]);
+    });
+    const bool higher = above.rows >= room;
+    if (!higher) {
+      room -= above.rows;
+      filled.last_sum = pivot;
+      filled.positives += above.positives;
+      filled.positives += room < tied.rows ? tied.positives * (room / tied.rows) : tied.positives;
+      room -= tied.rows;
+      if (room <= 0) break;
+    }
+    const double side = higher ? 1 : -1;
+    size_t n_kept = 0;
+    for_each_row([&](size_t i) {
+      const double sum = sums[i];
+      sums[n_kept] = sum;
+      weights[n_kept] = weights[i];
+      n_kept += side * sum > side * pivot;
+    });
+    n = n_kept;
+  }
+  return filled;
+}
+
+class TopRowsScreen : public Screen {
+ public:
+  TopRowsScreen(const Contest& contest, Team& team)
+      : contest_(contest),
+        truth_(contest.truth),
+        top_(contest.truth, contest.metric),
+        envelope_(contest, team) {}
+
+  std::vector<Bound> shortlist(const Blend& blend, std::span<const size_t> candidates,
+                               const Margin& margin, Team& team) override {
+    Share settled;
+    const OpenRows open = settle(blend, settled, team);
+    std::vector<double> losses(candidates.size());
+    const double model_ns = 100 + 5 * static_cast<double>(open.size());
+    team.split(candidates.size(), model_ns, [&](size_t first, size_t last) {
+      Buffer<double> sums(open.size());
+      Buffer<double> weights(open.size());
+      for (size_t i = first; i < last; ++i) {
+        team.split(open.size(), kBlock, 1, [&](size_t begin, size_t end) {
+          open.sums_with(candidates[i], begin, end, &sums[begin]);
+          for (size_t j = begin; j < end; ++j) {
+            weights[j] = signed_weight(open.labels[j], open.weights[j]);
+          }
+        });
+        const Filled rest =
+            fill_places(top_.size - settled.rows, sums.data(), weights.data(), open.size(), team);
+        losses[i] = -(settled.positives + rest.positives) / top_.divisor;
+      }
+    });
+    return exact_bounds(candidates, losses, margin);
+  }
+
+ private:
+  /// The sum in the last place, if every row gets one end of the envelope.
+  double last_sum(const Blend& blend, const Buffer<double>& end, Team& team) const {
+    auto sums = tabulate<double>(truth_.n_rows, 1, team,
+                                 [&](size_t row, size_t) { return blend.sums()[row] + end[row]; });
+    auto weights = tabulate<double>(truth_.n_rows, 1, team,
+                                    [&](size_t row, size_t) { return truth_.weight(row); });
+    return fill_places(top_.size, sums.data(), weights.data(), truth_.n_rows, team).last_sum;
+  }
+
+  /// Adds the rows that are always in to a share, and returns the open ones.
+  OpenRows settle(const Blend& blend, Share& settled, Team& team) const {
+    double range[2];
+    team.run(2, 5 * static_cast<double>(truth_.n_rows), [&](size_t i) {
+      range[i] = last_sum(blend, i == 0 ? envelope_.lowest : envelope_.highest, team);
+    });
+    std::vector<std::vector<uint32_t>> lists(Team::count_chunks(truth_.n_rows, kBlock));
+    std::vector<Share> parts(lists.size());
+    team.split(truth_.n_rows, kBlock, 2, [&](size_t begin, size_t end) {
+      std::vector<uint32_t> list;
+      Share part;
+      for (size_t row = begin; row < end; ++row) {
+        const double weight = truth_.weight(row);
+        const bool always = blend.sums()[row] + envelope_.lowest[row] > range[1];
+        const bool ever = blend.sums()[row] + envelope_.highest[row] >= range[0];
+        part.add(signed_weight(truth_.labels[row], weight) * always);
+        if (ever & !always & (weight > 0)) list.push_back(static_cast<uint32_t>(row));
+      }
+      lists[begin / kBlock] = std::move(list);
+      parts[begin / kBlock] = part;
+    });
+    for (const Share& part : parts) {
+      settled.rows += part.rows;
+      settled.positives += part.positives;
+    }
+    return {lists, contest_, blend, team};
+  }
+
+  Contest contest_;
+  const Truth& truth_;
+  TopRows top_;
+  Envelope envelope_;
+};
+
+}  // namespace
+
+std::unique_ptr<Screen> screen_top_rows(const Contest& contest, Team& team) {
+  return std::make_unique<TopRowsScreen>(contest, team);
+}
+
+}  // namespace ensel
