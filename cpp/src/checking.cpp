@@ -57,6 +57,12 @@ void Checker::check(size_t model, const double* values, size_t n) {
   if (!kernels.doubles_within(values, n, domain_.low, domain_.high)) suspect(model);
 }
 
+void Checker::check_side_by_side(size_t first, size_t last, const float* row, size_t n_columns) {
+  const auto& kernels = simd::kernels<simd::LibraryKernels>();
+  if (kernels.floats_within(row, (last - first) * n_columns, low_, high_)) return;
+  for (size_t model = first; model < last; ++model, row += n_columns) check(model, row, n_columns);
+}
+
 void Checker::check_all(const Predictions& view, Team& team) {
   const size_t n_columns = view.n_columns();
   const size_t tile_models = std::min<size_t>(view.n_models(), 32);

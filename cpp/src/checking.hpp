@@ -33,13 +33,11 @@ class Checker {
 
   void check(size_t model, const float* values, size_t n);
   void check(size_t model, const double* values, size_t n);
+  /// Checks one row of neighbouring models.
+  void check_side_by_side(size_t first, size_t last, const float* row, size_t n_columns);
   void suspect(size_t model) { suspects_[model].store(true, std::memory_order_relaxed); }
   /// Reads and checks every value of a view of the same models.
   void check_all(const Predictions& view, Team& team);
-
-  /// The domain's ends, rounded inward.
-  float low() const { return low_; }
-  float high() const { return high_; }
 
   /// Returns the models to drop, or throws, naming `user` as what needs the domain.
   std::vector<size_t> verdict(const std::string& user, OnInvalid on_invalid, Team& team) const;
@@ -47,7 +45,7 @@ class Checker {
  private:
   const Predictions& predictions_;
   Domain domain_;
-  float low_;
+  float low_;  // The domain's ends, rounded inward.
   float high_;
   std::vector<std::atomic<bool>> suspects_;
 };

@@ -11,17 +11,18 @@ namespace {
 
 constexpr size_t kTileCells = 65536;
 
-/// Whether the models are the neighbouring columns of one float32 matrix.
+/// Whether each row of all the models is one run of native floats.
 bool is_float_matrix(const Predictions& predictions) {
   const ModelView& first = predictions.model(0);
   const auto start = reinterpret_cast<uintptr_t>(first.data);
-  bool regular = predictions.n_columns() == 1 && start % sizeof(float) == 0 &&
-                 first.row_stride % static_cast<ptrdiff_t>(sizeof(float)) == 0;
+  const size_t n_columns = predictions.n_columns();
+  bool regular = start % sizeof(float) == 0 && first.row_stride % ptrdiff_t{sizeof(float)} == 0;
   for (size_t model = 0; regular && model < predictions.n_models(); ++model) {
     const ModelView& view = predictions.model(model);
     regular = view.element == Element::float32 && !view.byte_swapped &&
               view.row_stride == first.row_stride &&
-              reinterpret_cast<uintptr_t>(view.data) == start + model * sizeof(float);
+              (n_columns == 1 || view.column_stride == sizeof(float)) &&
+              reinterpret_cast<uintptr_t>(view.data) == start + model * n_columns * sizeof(float);
   }
   return regular;
 }
@@ -57,14 +58,13 @@ Library::Library(const Predictions& predictions, const Truth& truth, const Metri
       n_columns_(truth.n_columns),
       floats_(predictions.n_models()) {
   Checker checker(predictions, entry_of(metric).domain);
-  if (predictions.n_columns() != n_columns_) checker.check_all(predictions.column(0), team);
   for (size_t model = 0; model < n_models(); ++model) {
     floats_[model] = contiguous_floats(exact_, model);
   }
   if (std::ranges::count(floats_, nullptr) == 0) {
-    checker.check_all(exact_, team);
+    checker.check_all(predictions, team);
   } else {
-    copy(checker, team);
+    copy(predictions, checker, team);
   }
   dropped_ = checker.verdict(metric.name(), on_invalid, team);
   for (size_t model = 0; model < n_models(); ++model) {
@@ -72,14 +72,20 @@ Library::Library(const Predictions& predictions, const Truth& truth, const Metri
   }
 }
 
-void Library::copy(Checker& checker, Team& team) {
+void Library::copy(const Predictions& given, Checker& checker, Team& team) {
   if (frame_ == Frame::true_class) n_columns_ = 1;
   if (frame_ == Frame::scores && !lossless_) offset_ = common_offset(exact_);
   stride_ = padded(n_cells());
   storage_ = Buffer<float>(stride_ * n_models());
   // Threads that first touch the same huge page would each clear one.
   team.split(storage_.size(), size_t{1} << 19, 0.2, [&](size_t at, size_t) { storage_[at] = 0; });
-  is_float_matrix(exact_) ? transpose(checker, team) : convert(checker, team);
+  if (!is_float_matrix(given)) {
+    convert(given, checker, team);
+  } else if (given.n_columns() == 1) {
+    transpose(checker, team);
+  } else {
+    regroup(given, checker, team);
+  }
 
   std::vector<ModelView> views;
   for (size_t model = 0; model < n_models(); ++model) {
@@ -106,32 +112,60 @@ void Library::transpose(Checker& checker, Team& team) {
                 });
 }
 
-void Library::convert(Checker& checker, Team& team) {
-  const size_t n_given = truth_.n_columns;
+size_t Library::first_column(size_t row, size_t n_given) const {
+  if (n_columns_ == n_given) return 0;
+  return truth_.n_columns == 1 ? 1 : static_cast<size_t>(truth_.labels[row]);
+}
+
+void Library::regroup(const Predictions& given, Checker& checker, Team& team) {
+  const size_t n_given = given.n_columns();
+  const ptrdiff_t row_stride = given.model(0).row_stride / ptrdiff_t{sizeof(float)};
+  const size_t tile_models = std::min(n_models(), block_rows(n_given, 512));
+  const size_t tile_rows = block_rows(tile_models * n_given, kTileCells);
+  const auto copy_tile = [&](size_t first, size_t last, size_t begin, size_t end) {
+    const auto* corner = static_cast<const float*>(given.model(first).data);
+    for (size_t top = begin; top < end; top += 16) {
+      const size_t height = std::min<size_t>(16, end - top);
+      const float* rows[16];
+      for (size_t i = 0; i < height; ++i) {
+        rows[i] = corner + static_cast<ptrdiff_t>(top + i) * row_stride;
+        checker.check_side_by_side(first, last, rows[i], n_given);
+        rows[i] += first_column(top + i, n_given);
+      }
+      for (size_t model = first, at = 0; model < last; ++model, at += n_given) {
+        float* out = run_of(model) + top * n_columns_;
+        for (size_t column = 0; column < n_columns_; ++column) {
+          for (size_t i = 0; i < height; ++i) out[i * n_columns_ + column] = rows[i][at + column];
+        }
+      }
+    }
+  };
+  for_each_tile(given, tile_models, tile_rows, team, copy_tile);
+}
+
+void Library::convert(const Predictions& given, Checker& checker, Team& team) {
+  const size_t n_given = given.n_columns();
   const size_t tile_models = std::min<size_t>(n_models(), 32);
   const size_t tile_rows = block_rows(n_given, kTileCells / 4 / tile_models);
-  for_each_tile(exact_, tile_models, tile_rows, team,
-                [&](size_t first, size_t last, size_t begin, size_t end) {
-                  const size_t n_rows = end - begin;
-                  Buffer<double> values(n_rows * n_given);
-                  Buffer<double> origins(n_rows * n_columns_);
-                  for (size_t row = begin, i = 0; row < end; ++row) {
-                    for (size_t column = 0; column < n_columns_; ++column)
-                      origins[i++] = origin(row, column);
-                  }
-                  for (size_t model = first; model < last; ++model) {
-                    read_rows(exact_, model, begin, end, values.data());
-                    checker.check(model, values.data(), values.size());
-                    for (size_t i = 0; n_columns_ < n_given && i < n_rows; ++i) {
-                      values[i] =
-                          values[i * n_given + static_cast<size_t>(truth_.labels[begin + i])];
-                    }
-                    float* out = run_of(model) + begin * n_columns_;
-                    for (size_t i = 0; i < origins.size(); ++i) {
-                      out[i] = static_cast<float>(values[i] - origins[i]);
-                    }
-                  }
-                });
+  const auto convert_tile = [&](size_t first, size_t last, size_t begin, size_t end) {
+    const size_t n_rows = end - begin;
+    Buffer<double> values(n_rows * n_given);
+    Buffer<double> origins(n_rows * n_columns_);
+    for (size_t row = begin, i = 0; row < end; ++row) {
+      for (size_t column = 0; column < n_columns_; ++column) origins[i++] = origin(row, column);
+    }
+    for (size_t model = first; model < last; ++model) {
+      read_rows(given, model, begin, end, values.data());
+      checker.check(model, values.data(), values.size());
+      for (size_t i = 0; n_columns_ < n_given && i < n_rows; ++i) {
+        values[i] = values[i * n_given + first_column(begin + i, n_given)];
+      }
+      float* out = run_of(model) + begin * n_columns_;
+      for (size_t i = 0; i < origins.size(); ++i)
+        out[i] = static_cast<float>(values[i] - origins[i]);
+    }
+  };
+  for_each_tile(given, tile_models, tile_rows, team, convert_tile);
 }
 
 }  // namespace ensel

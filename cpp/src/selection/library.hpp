@@ -49,9 +49,13 @@ class Library {
   }
 
  private:
-  void copy(Checker& checker, Team& team);
+  void copy(const Predictions& given, Checker& checker, Team& team);
+  /// The three ways to copy: a float32 matrix of one column a model, of several, or anything.
   void transpose(Checker& checker, Team& team);
-  void convert(Checker& checker, Team& team);
+  void regroup(const Predictions& given, Checker& checker, Team& team);
+  void convert(const Predictions& given, Checker& checker, Team& team);
+  /// The first of a row's `n_given` columns that the copy keeps.
+  size_t first_column(size_t row, size_t n_given) const;
   float* run_of(size_t model) { return storage_.data() + model * stride_; }
 
   const Truth& truth_;

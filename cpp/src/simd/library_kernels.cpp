@@ -1,5 +1,7 @@
 #include "simd/library_kernels.hpp"
 
+#include <utility>
+
 #include "simd/vector.hpp"
 
 namespace ensel::simd {
@@ -9,13 +11,18 @@ template <class T>
 bool within(const T* values, size_t n, T low, T high) {
   constexpr size_t kLanes = kBytes / sizeof(T);
   auto inside = Vector<T>{} == 0;
-  size_t i = 0;
-  for (; i + kLanes <= n; i += kLanes)
+  const auto include = [&](size_t i) {
     inside &= (load(values + i) >= low) & (load(values + i) <= high);
+  };
+  for (size_t i = 0; i + kLanes < n; i += kLanes) include(i);
+  if (n >= kLanes) include(n - kLanes);
   bool all = true;
-  for (; i < n; ++i) all &= values[i] >= low && values[i] <= high;
-  for (size_t lane = 0; lane < kLanes; ++lane) all &= inside[lane] != 0;
-  return all;
+  for (size_t i = 0; n < kLanes && i < n; ++i) all &= values[i] >= low && values[i] <= high;
+  uint64_t words[kBytes / 8];
+  __builtin_memcpy(words, &inside, kBytes);
+  uint64_t common = ~uint64_t{0};
+  for (const uint64_t word : words) common &= word;
+  return all && ~common == 0;
 }
 
 void widen(const float* values, const double* base, size_t n, double* out) {
@@ -26,20 +33,40 @@ void widen(const float* values, const double* base, size_t n, double* out) {
   }
 }
 
-void transpose_four(const float* from, ptrdiff_t from_stride, float* to, size_t to_stride) {
-  using Four = Vector<float, 16>;
-  const Four a = load_as<Four>(from);
-  const Four b = load_as<Four>(from + from_stride);
-  const Four c = load_as<Four>(from + 2 * from_stride);
-  const Four d = load_as<Four>(from + 3 * from_stride);
-  const Four ab_low = __builtin_shufflevector(a, b, 0, 4, 1, 5);
-  const Four ab_high = __builtin_shufflevector(a, b, 2, 6, 3, 7);
-  const Four cd_low = __builtin_shufflevector(c, d, 0, 4, 1, 5);
-  const Four cd_high = __builtin_shufflevector(c, d, 2, 6, 3, 7);
-  store(to, __builtin_shufflevector(ab_low, cd_low, 0, 1, 4, 5));
-  store(to + to_stride, __builtin_shufflevector(ab_low, cd_low, 2, 3, 6, 7));
-  store(to + 2 * to_stride, __builtin_shufflevector(ab_high, cd_high, 0, 1, 4, 5));
-  store(to + 3 * to_stride, __builtin_shufflevector(ab_high, cd_high, 2, 3, 6, 7));
+/// Four floats from each of several rows, `stride` apart, side by side.
+template <size_t Bytes = kBytes>
+Vector<float, Bytes> load_fours(const float* from, ptrdiff_t stride) {
+  if constexpr (Bytes == 16) {
+    return load_as<Vector<float, 16>>(from);
+  } else {
+    const auto low = load_fours<Bytes / 2>(from, stride);
+    const auto high =
+        load_fours<Bytes / 2>(from + static_cast<ptrdiff_t>(Bytes / 32) * stride, stride);
+    return [&]<size_t... I>(std::index_sequence<I...>) {
+      return __builtin_shufflevector(low, high, I...);
+    }(std::make_index_sequence<Bytes / sizeof(float)>());
+  }
+}
+
+/// In every group of four lanes, alternates runs of `Run` lanes from a and b, starting at `First`.
+template <size_t Run, size_t First>
+Floats interleave(Floats a, Floats b) {
+  return [&]<size_t... I>(std::index_sequence<I...>) {
+    return __builtin_shufflevector(
+        a, b, (I / Run % 2 * kFloats + I / 4 * 4 + First + (Run == 1 ? I % 4 / 2 : I % 2))...);
+  }(std::make_index_sequence<kFloats>());
+}
+
+/// One vector's worth of rows, for four models.
+void transpose_four(const float* from, ptrdiff_t row_stride, float* to, size_t model_stride) {
+  const Floats a = load_fours(from, 4 * row_stride);
+  const Floats b = load_fours(from + row_stride, 4 * row_stride);
+  const Floats c = load_fours(from + 2 * row_stride, 4 * row_stride);
+  const Floats d = load_fours(from + 3 * row_stride, 4 * row_stride);
+  store(to, interleave<2, 0>(interleave<1, 0>(a, b), interleave<1, 0>(c, d)));
+  store(to + model_stride, interleave<2, 2>(interleave<1, 0>(a, b), interleave<1, 0>(c, d)));
+  store(to + 2 * model_stride, interleave<2, 0>(interleave<1, 2>(a, b), interleave<1, 2>(c, d)));
+  store(to + 3 * model_stride, interleave<2, 2>(interleave<1, 2>(a, b), interleave<1, 2>(c, d)));
 }
 
 // Sixteen rows at a time fill whole cache lines of the output while the input streams by.
@@ -51,8 +78,8 @@ void transpose(const float* from, ptrdiff_t row_stride, size_t n_rows, size_t n_
   for (size_t begin = 0; begin < n_rows; begin += 16) {
     const size_t end = min(begin + 16, n_rows);
     size_t model = 0;
-    for (; (end - begin) % 4 == 0 && model + 4 <= n_models; model += 4) {
-      for (size_t row = begin; row < end; row += 4) {
+    for (; (end - begin) % kFloats == 0 && model + 4 <= n_models; model += 4) {
+      for (size_t row = begin; row < end; row += kFloats) {
         transpose_four(source(row, model), row_stride, to + model * model_stride + row,
                        model_stride);
       }

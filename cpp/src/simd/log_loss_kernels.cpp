@@ -28,11 +28,11 @@ Floats log1p(Floats x) {
 }
 
 BlendTotals prepare(const TotalCells& cells, double count, double clip, float* slopes,
-                    float* shifts) {
+                    float* shifts, float* tangents) {
   Doubles logs = {};
   Doubles clipped = {};
   Doubles fragile = {};
-  Doubles tangents = {};
+  Doubles anchored = {};
   for_each_vector<double>(cells.size, [&](auto at) {
     const Doubles weight = at(cells.weights);
     const Doubles flip = load_widened(cells.flips, at);
@@ -41,13 +41,14 @@ BlendTotals prepare(const TotalCells& cells, double count, double clip, float* s
     const Doubles slope = 1 / z;
     store_narrowed(slopes, at, slope);
     store_narrowed(shifts, at, (total - z) * slope);
+    store_narrowed(tangents, at, weight * slope);
     logs += weight * log(z);
     clipped += total < clip ? weight : 0;
     fragile += weight * flip * slope;
-    if (cells.tangents != nullptr) tangents += at(cells.tangents) * total;
+    if (cells.anchor != nullptr) anchored += load_widened(cells.anchor, at) * z;
   });
   return {sum_lanes<double>(logs), sum_lanes<double>(clipped), sum_lanes<double>(fragile),
-          sum_lanes<double>(tangents)};
+          sum_lanes<double>(anchored)};
 }
 
 double gain(const float* values, const GainCells& cells) {

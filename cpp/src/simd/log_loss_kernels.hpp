@@ -21,7 +21,7 @@ struct TotalCells {
   const double* sums;
   const float* flips;  ///< 1 where the sums are for the other class, so that Q = count - sum.
   const double* weights;
-  const double* tangents;  ///< May be null.
+  const float* anchor;  ///< An earlier step's tangents, or null.
   size_t size;
 };
 
@@ -30,14 +30,14 @@ struct BlendTotals {
   double logs = 0;      ///< Of ln z.
   double clipped = 0;   ///< Of 1, where Q is below the clip.
   double fragile = 0;   ///< Of 1 / z, where flipped.
-  double tangents = 0;  ///< Of Q times the tangent, which includes the weight.
+  double anchored = 0;  ///< Of z over the anchor's z.
 };
 
 /// Both float sums are within 4e-6 of their size.
 struct LogLossKernels {
-  /// Writes the slopes 1 / z and the shifts Q / z - 1.
+  /// Writes the slopes 1 / z, the shifts Q / z - 1 and the tangents, weight / z.
   BlendTotals (*prepare)(const TotalCells& cells, double count, double clip, float* slopes,
-                         float* shifts);
+                         float* shifts, float* tangents);
   /// The weighted sum of ln(1 + max(0, slope q + shift)).
   double (*gain)(const float* values, const GainCells& cells);
   /// The sum of q times the tangent.

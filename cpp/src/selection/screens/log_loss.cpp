@@ -4,10 +4,10 @@
 // gives a loss of ln(k + 1) - mean ln z - gain, where the gain is a mean of terms ln(1 + x) that
 // are never negative. Float32 therefore gets it right to a few parts in a million.
 //
-// Most models need no gain. The logarithm lies under its tangent, ln p <= ln a + p / a - 1, and so
-// does the clipped one if a >= 3 eps. With an earlier blend as the anchor a, that bounds each
-// candidate by one number, its mean of q / a. The bound is tight while the blend stays near the
-// anchor, which is moved once its staleness has cost as much as a new one.
+// Most models need no gain. For any positive z', Jensen's inequality gives
+// mean ln(z + q) <= mean ln z' + ln(mean z / z' + mean q / z'), in which a model is one number: its
+// projection, mean q / z'. With an earlier step's z as the anchor z', that rules most models out
+// unread. Those left are projected on this step's z, which costs a third of a gain.
 #include "metrics/options.hpp"
 #include "selection/screens/screen.hpp"
 #include "selection/screens/sweep.hpp"
@@ -18,7 +18,6 @@ namespace {
 
 constexpr double kRounding = 4e-6;
 constexpr size_t kLeaders = 3;
-constexpr size_t kGainCost = 3;  // In projections.
 
 class LogLossScreen : public Screen {
  public:
@@ -28,6 +27,7 @@ class LogLossScreen : public Screen {
         n_cells_(contest.library.n_cells()),
         slopes_(n_cells_),
         shifts_(n_cells_),
+        tangents_(n_cells_),
         projections_(contest.library.n_models()) {
     const Truth& truth = contest.truth;
     const Library& library = contest.library;
@@ -50,23 +50,18 @@ class LogLossScreen : public Screen {
 
   std::vector<Bound> shortlist(const Blend& blend, std::span<const size_t> candidates,
                                const Margin& margin, Team& team) override {
-    const bool use_tangent = blend.size() > 0 && candidates.size() > 4 * kLeaders;
-    const bool is_fresh =
-        use_tangent && (tangents_.empty() || n_wasted_ * kGainCost > contest_.models.size());
-    if (is_fresh) move_anchor(blend, team);
     prepare(blend, team);
-
     std::vector<Estimate> estimates;
-    if (use_tangent) {
+    if (blend.size() < resume_at_ || candidates.size() <= 4 * kLeaders) {
+      estimate(candidates, estimates, team);
+    } else {
       std::erase_if(leaders_, [&](size_t m) { return !std::ranges::binary_search(candidates, m); });
       estimate(leaders_, estimates, team);
-      const std::vector<size_t> rivals = under_tangent(candidates, limit_of(estimates, margin));
-      if (is_fresh) n_unavoidable_ = rivals.size();
-      n_unavoidable_ = std::min(n_unavoidable_, rivals.size());
-      n_wasted_ += rivals.size() - n_unavoidable_ / 2;
-      estimate(rivals, estimates, team);
-    } else {
-      estimate(candidates, estimates, team);
+      const std::vector<size_t> left = rivals(candidates, limit_of(estimates, margin), team);
+      // Where projections rule out too few to pay, they rest for longer and longer.
+      rest_ = 2 * left.size() > candidates.size() ? 2 * rest_ + 1 : 0;
+      resume_at_ = blend.size() + rest_;
+      estimate(left, estimates, team);
     }
 
     const size_t n_leaders = std::min(kLeaders, estimates.size());
@@ -94,8 +89,8 @@ class LogLossScreen : public Screen {
     return margin.limit(std::ranges::min(estimates, {}, &Estimate::upper).upper);
   }
 
-  /// Fills the slopes and shifts for the given clip, and returns the blend's totals.
-  simd::BlendTotals total(const Blend& blend, double clip, Team& team) {
+  void prepare(const Blend& blend, Team& team) {
+    const auto n_picks = static_cast<double>(blend.size());
     const Truth& truth = contest_.truth;
     std::vector<simd::BlendTotals> parts(Team::count_chunks(n_cells_, kSweepBlock));
     team.split(n_cells_, kSweepBlock, 1, [&](size_t begin, size_t end) {
@@ -108,72 +103,67 @@ class LogLossScreen : public Screen {
         }
         sums = gathered;
       }
-      const double* tangents = tangents_.empty() ? nullptr : &tangents_[begin];
+      const float* anchor = anchor_.empty() ? nullptr : &anchor_[begin];
       parts[begin / kSweepBlock] = kernels_.prepare(
-          {sums, &flips_[begin], &weights_[begin], tangents, end - begin},
-          static_cast<double>(blend.size()), clip, &slopes_[begin], &shifts_[begin]);
+          {sums, &flips_[begin], &weights_[begin], anchor, end - begin}, n_picks,
+          eps_ * (n_picks + 1), &slopes_[begin], &shifts_[begin], &tangents_[begin]);
     });
-    simd::BlendTotals sum;
+    totals_ = {};
     for (const simd::BlendTotals& part : parts) {
-      sum = {sum.logs + part.logs, sum.clipped + part.clipped, sum.fragile + part.fragile,
-             sum.tangents + part.tangents};
+      totals_ = {totals_.logs + part.logs, totals_.clipped + part.clipped,
+                 totals_.fragile + part.fragile, totals_.anchored + part.anchored};
     }
-    return sum;
+    log_count_ = std::log(n_picks + 1);
+    // After the first pick, the exact score rounds a mean p by up to this before it takes 1 - p.
+    const double doubt = n_picks > 0 ? 0x1p-51 : 0;
+    base_error_ = doubt * (n_picks + 1) * totals_.fragile * (1 + doubt / eps_) +
+                  1e-6 * totals_.clipped + 1e-12 * (1 + std::abs(totals_.logs) + log_count_);
   }
 
-  void prepare(const Blend& blend, Team& team) {
-    count_ = static_cast<double>(blend.size() + 1);
-    const simd::BlendTotals totals = total(blend, eps_ * count_, team);
-    base_ = std::log(count_) - totals.logs;
-    blend_projection_ = totals.tangents;
-    // The exact score rounds the mean before it takes 1 - p, which matters where that is tiny.
-    // The first pick needs no rounding.
-    const double doubt = blend.size() > 0 ? count_ * 0x1p-51 : 0;
-    const double smallest_ratio = 1 / (1 + doubt / (eps_ * count_));
-    base_error_ = doubt * totals.fragile / smallest_ratio + 1e-6 * totals.clipped +
-                  float64_error() * (1 + std::abs(totals.logs) + std::log(count_));
-  }
-
-  double float64_error() const { return 2e-13 + 2e-19 * static_cast<double>(n_cells_); }
-
-  // The anchor is whatever makes the float32 slope exact. That moves its logarithm by under 2^-24.
-  void move_anchor(const Blend& blend, Team& team) {
-    const auto n_picks = static_cast<double>(blend.size());
-    const simd::BlendTotals totals = total(blend, 3 * eps_ * n_picks, team);
-    if (tangents_.empty()) tangents_ = Buffer<double>(n_cells_);
-    float* rounded = shifts_.data();  // Free until the next `prepare`.
-    team.split(n_cells_, kSweepBlock, 0.5, [&](size_t begin, size_t end) {
-      for (size_t i = begin; i < end; ++i) {
-        tangents_[i] = weights_[i] * slopes_[i] * n_picks;
-        rounded[i] = static_cast<float>(tangents_[i]);
-      }
-    });
-    anchor_loss_ =
-        std::log(n_picks) - totals.logs + 1 - 0x1p-24 - 0x1p-50 * n_picks * totals.fragile;
-    const auto models = contest_.models;
-    const std::vector<double> found =
-        sweep(models.size(), n_cells_, 1, 0.06, team,
-              [&](size_t first, size_t last, size_t at, size_t size, double* out) {
-                for (size_t i = first; i < last; ++i) {
-                  *out++ += kernels_.project(contest_.library.floats(models[i]) + at, &pivots_[at],
-                                             rounded + at, size);
-                }
-              });
-    for (size_t i = 0; i < models.size(); ++i) projections_[models[i]] = found[i] * (1 + kRounding);
-    n_wasted_ = 0;
-  }
-
-  /// The candidates, leaders aside, whose loss the tangent does not put above the limit.
-  std::vector<size_t> under_tangent(std::span<const size_t> candidates, double limit) const {
-    const double error = float64_error() * (std::abs(anchor_loss_) + blend_projection_ + 1);
-    const double needed = (anchor_loss_ - error - limit) * count_ - blend_projection_;
-    std::vector<size_t> rivals;
+  /// The candidates, leaders aside, that no projection puts above the limit.
+  std::vector<size_t> rivals(std::span<const size_t> candidates, double limit, Team& team) {
+    const auto least_projection = [&](double anchor_logs, double own_projection) {
+      return std::exp(log_count_ - anchor_logs - base_error_ - limit) - own_projection;
+    };
+    // The anchor is only known to float32.
+    const double least =
+        anchor_.empty() ? 0 : least_projection(anchor_logs_ + 0x1p-22, totals_.anchored);
+    std::vector<size_t> left;
     for (const size_t model : candidates) {
-      if (projections_[model] >= needed && std::ranges::count(leaders_, model) == 0) {
-        rivals.push_back(model);
-      }
+      if (projections_[model] >= least && std::ranges::count(leaders_, model) == 0)
+        left.push_back(model);
     }
-    return rivals;
+    // The anchor moves once its age has cost as much as a new one.
+    n_projected_ += left.size();
+    const bool moves = anchor_.empty() || n_projected_ > contest_.models.size();
+    const std::span<const size_t> models = moves ? contest_.models : left;
+    const std::vector<double> fresh = project(models, team);
+    if (moves) {
+      if (anchor_.empty()) anchor_ = Buffer<float>(n_cells_);
+      std::swap(anchor_, tangents_);
+      anchor_logs_ = totals_.logs;
+      for (size_t i = 0; i < models.size(); ++i) projections_[models[i]] = fresh[i];
+      n_projected_ = 0;
+    }
+    const double least_fresh = least_projection(totals_.logs, 1);
+    size_t n_left = 0;
+    for (size_t i = 0; i < left.size(); ++i) {
+      if ((moves ? projections_[left[i]] : fresh[i]) >= least_fresh) left[n_left++] = left[i];
+    }
+    left.resize(n_left);
+    return left;
+  }
+
+  /// Rounded up.
+  std::vector<double> project(std::span<const size_t> models, Team& team) const {
+    return sweep(models.size(), n_cells_, 1, 0.05, team,
+                 [&](size_t first, size_t last, size_t at, size_t size, double* out) {
+                   for (size_t i = first; i < last; ++i) {
+                     const float* values = contest_.library.floats(models[i]) + at;
+                     *out++ += (1 + kRounding) *
+                               kernels_.project(values, &pivots_[at], &tangents_[at], size);
+                   }
+                 });
   }
 
   void estimate(std::span<const size_t> models, std::vector<Estimate>& estimates,
@@ -189,7 +179,8 @@ class LogLossScreen : public Screen {
               });
     for (size_t i = 0; i < models.size(); ++i) {
       const double error = base_error_ + kRounding * gains[i];
-      estimates.push_back({models[i], base_ - gains[i] - error, base_ - gains[i] + error});
+      const double loss = log_count_ - totals_.logs - gains[i];
+      estimates.push_back({models[i], loss - error, loss + error});
     }
   }
 
@@ -203,20 +194,21 @@ class LogLossScreen : public Screen {
   Buffer<float> float_weights_;
 
   // This step.
-  double count_ = 1;
-  double base_ = 0;  // The loss before any gain.
+  simd::BlendTotals totals_;
+  double log_count_ = 0;
   double base_error_ = 0;
-  double blend_projection_ = 0;
   Buffer<float> slopes_;
   Buffer<float> shifts_;
-  std::vector<size_t> leaders_;  // The best of the step before.
+  Buffer<float> tangents_;
 
-  // The anchor.
-  Buffer<double> tangents_;  // Weight over anchor.
+  // From earlier steps.
+  std::vector<size_t> leaders_;
+  Buffer<float> anchor_;  // Its tangents.
+  double anchor_logs_ = 0;
   std::vector<double> projections_;
-  double anchor_loss_ = 0;  // 1 - mean ln a, rounded down.
-  size_t n_unavoidable_ = 0;
-  size_t n_wasted_ = 0;
+  size_t n_projected_ = 0;
+  size_t rest_ = 0;
+  size_t resume_at_ = 1;
 };
 
 }  // namespace

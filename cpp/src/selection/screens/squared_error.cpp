@@ -37,12 +37,19 @@ struct Transform {
 class GramScreen : public Screen {
  public:
   GramScreen(const Contest& contest, Transform transform, Team& team)
-      : contest_(contest), transform_(transform), entries_(contest.library.n_models()) {
+      : contest_(contest),
+        transform_(transform),
+        squares_(contest.library.n_models()),
+        sizes_(squares_.size()) {
     tabulate_targets(team);
     const std::vector<double> squares = products({}, team);
     for (size_t i = 0; i < squares.size(); ++i) {
-      entries_[contest.models[i]] = {squares[i], std::sqrt(squares[i]) + padding_};
+      const size_t model = contest.models[i];
+      squares_[model] = squares[i];
+      sizes_[model] = std::isnan(squares[i]) ? INFINITY : std::sqrt(squares[i]) + padding_;
     }
+    rises_ = squares_;
+    largest_size_ = std::ranges::max(sizes_);
   }
 
   std::vector<Bound> shortlist(const Blend& blend, std::span<const size_t> candidates,
@@ -58,24 +65,23 @@ class GramScreen : public Screen {
     const double scale = 1 / (count * count);
     // The exact score's own float64 sums are off by up to `drift` in norm.
     const double drift_rate = (count + 4) * 0x1p-52;
-    const auto error = [&](const Entry& entry) {
-      const double reach = sizes_ + entry.size;
+    const auto error = [&](double size) {
+      const double reach = blend_size_ + size;
       const double drift = drift_rate * (count * target_norm_ + reach) + 1e-13 * reach;
-      return kRounding * entry.size * (sizes_ + reach) + drift * (2 * reach + drift);
+      return kRounding * size * (blend_size_ + reach) + drift * (2 * reach + drift);
     };
-    double best = INFINITY;
-    for (const size_t model : candidates) {
-      const Entry& entry = entries_[model];
-      best = std::min(best, entry.rise() + error(entry));
-    }
-    const double common_error = kRounding * sizes_ * sizes_;
+    const size_t leader =
+        lowest_rise(candidates, [](size_t) { return true; }).value_or(candidates[0]);
+    const double best = rises_[leader] + error(sizes_[leader]);
+    const double common_error = kRounding * blend_size_ * blend_size_;
     const double highest = (blend_square_ + common_error + best) * scale;
     const double slack = transform_.mse(margin.limit(transform_.loss(highest))) - highest +
                          4 * Margin::kTie * (highest - transform_.shift * transform_.divisor);
     const double limit = best + slack / scale;
+    const double loose_limit = limit + error(largest_size_);
     for (const size_t model : candidates) {
-      const Entry& entry = entries_[model];
-      const double rise = entry.rise() - error(entry);
+      if (rises_[model] > loose_limit) continue;
+      const double rise = rises_[model] - error(sizes_[model]);
       if (rise > limit) continue;
       const double lowest = (blend_square_ - common_error + rise) * scale;
       bounds.push_back({model, transform_.loss(std::max(lowest, 0.0))});
@@ -84,13 +90,19 @@ class GramScreen : public Screen {
   }
 
  private:
-  struct Entry {
-    double square = 0;  // v.v
-    double size = 0;
-    double dot = 0;  // R.v
-
-    double rise() const { return 2 * dot + square; }
-  };
+  template <class Eligible>
+  std::optional<size_t> lowest_rise(std::span<const size_t> models,
+                                    const Eligible& eligible) const {
+    std::optional<size_t> found;
+    double lowest = INFINITY;
+    for (const size_t model : models) {
+      if (rises_[model] < lowest && eligible(model)) [[unlikely]] {
+        lowest = rises_[model];
+        found = model;
+      }
+    }
+    return found;
+  }
 
   /// Splits each target, less its origin, into two floats, and scales the weights to sum to 1.
   void tabulate_targets(Team& team) {
@@ -161,8 +173,7 @@ class GramScreen : public Screen {
   /// Reading the models costs more than multiplying them, so one pass also computes the rows that
   /// are likely to be wanted next: those of later picks, then of the front runners.
   void compute_rows(std::span<const size_t> picks, Team& team) {
-    const size_t n_models = contest_.models.size();
-    if (rows_.size() * n_models > kCacheEntries) rows_.clear();
+    if (rows_.size() * rises_.size() > kCacheEntries) rows_.clear();
     std::vector<size_t> wanted;
     const auto is_new = [&](size_t model) {
       return !rows_.contains(model) && std::ranges::count(wanted, model) == 0;
@@ -171,26 +182,24 @@ class GramScreen : public Screen {
       if (is_new(picks[i])) wanted.push_back(picks[i]);
     }
     while (wanted.size() < simd::kMostProducts) {
-      std::optional<size_t> next;
-      for (const size_t model : contest_.models) {
-        if ((!next || entries_[model].rise() < entries_[*next].rise()) && is_new(model))
-          next = model;
-      }
+      const std::optional<size_t> next = lowest_rise(contest_.models, is_new);
       if (!next) break;
       wanted.push_back(*next);
     }
     const std::vector<double> found = products(wanted, team);
     for (size_t j = 0; j < wanted.size(); ++j) {
       std::vector<double>& row = rows_[wanted[j]];
-      row.resize(n_models);
-      for (size_t i = 0; i < n_models; ++i) row[i] = found[i * wanted.size() + j];
+      row.resize(rises_.size());
+      for (size_t i = 0; i < contest_.models.size(); ++i) {
+        row[contest_.models[i]] = 2 * found[i * wanted.size() + j];
+      }
     }
   }
 
   void catch_up(const Blend& blend, Team& team) {
     if (blend.epoch() != epoch_) {
-      for (Entry& entry : entries_) entry.dot = 0;
-      blend_square_ = sizes_ = 0;
+      rises_ = squares_;
+      blend_square_ = blend_size_ = 0;
       n_seen_ = 0;
       epoch_ = blend.epoch();
     }
@@ -198,10 +207,10 @@ class GramScreen : public Screen {
       if (n_seen_ % 64 == 63) team.checkpoint();
       const size_t pick = blend.order()[n_seen_];
       if (!rows_.contains(pick)) compute_rows(std::span(blend.order()).subspan(n_seen_), team);
-      blend_square_ += entries_[pick].rise();
-      sizes_ += entries_[pick].size;
+      blend_square_ += rises_[pick];
+      blend_size_ += sizes_[pick];
       const std::vector<double>& row = rows_[pick];
-      for (size_t i = 0; i < row.size(); ++i) entries_[contest_.models[i]].dot += row[i];
+      for (size_t i = 0; i < row.size(); ++i) rises_[i] += row[i];
     }
   }
 
@@ -213,10 +222,15 @@ class GramScreen : public Screen {
   double target_norm_ = 0;
   double padding_ = 0;
 
-  std::vector<Entry> entries_;
-  std::unordered_map<size_t, std::vector<double>> rows_;
+  // By model.
+  std::vector<double> squares_;  // v.v
+  std::vector<double> sizes_;
+  std::vector<double> rises_;                             // 2 R.v + v.v
+  std::unordered_map<size_t, std::vector<double>> rows_;  // Doubled.
+
+  double largest_size_ = 0;
   double blend_square_ = 0;  // R.R
-  double sizes_ = 0;         // Summed over the picks.
+  double blend_size_ = 0;    // Summed over the picks.
   size_t n_seen_ = 0;
   size_t epoch_ = 0;
 };
