@@ -44,10 +44,12 @@ class Screen {
 /// Returns null where the screen does not apply; every candidate is then scored exactly.
 using MakeScreen = std::unique_ptr<Screen>(const Contest& contest, Team& team);
 
-MakeScreen screen_mse, screen_rmse, screen_r2;  // squared_error.cpp
-MakeScreen screen_log_loss;                     // log_loss.cpp
-MakeScreen screen_confusion;                    // confusion.cpp
-MakeScreen screen_top_rows;                     // top_rows.cpp
-MakeScreen screen_mae, screen_pinball;          // pinball.cpp
+MakeScreen screen_mse, screen_rmse, screen_r2;        // squared_error.cpp
+MakeScreen screen_log_loss;                           // log_loss.cpp
+MakeScreen screen_confusion;                          // confusion.cpp
+MakeScreen screen_roc_auc, screen_average_precision;  // ranking.cpp
+MakeScreen screen_sar;                                // sar.cpp
+MakeScreen screen_top_rows;                           // top_rows.cpp
+MakeScreen screen_mae, screen_pinball;                // pinball.cpp
 
 }  // namespace ensel

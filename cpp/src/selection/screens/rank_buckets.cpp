@@ -1,0 +1,153 @@
+#include "selection/screens/rank_buckets.hpp"
+
+#include <bit>
+
+namespace ensel {
+namespace {
+
+constexpr size_t kSample = 32;
+constexpr double kLargest = 1e30;  // Leaves room in a float for sums and for the knee.
+constexpr size_t kLine = 2 * simd::kStretches;
+
+int32_t position_of(float sum, float knee) {
+  const int32_t distance =
+      std::bit_cast<int32_t>(std::abs(sum) + knee) - std::bit_cast<int32_t>(knee);
+  return sum < 0 ? -distance : distance;
+}
+
+/// Scatters a sample over n items, whatever pattern they repeat.
+size_t sampled(size_t i, size_t n) { return (i * 2654435761U) % n; }
+
+}  // namespace
+
+RankBuckets::RankBuckets(const Contest& contest, Curve curve, Team& team)
+    : contest_(contest),
+      curve_(curve),
+      columns_(ranked_columns(contest.truth)),
+      bases_(contest.truth.n_cells()) {
+  const Truth& truth = contest.truth;
+  const auto is_positive = [&](size_t row, size_t column) {
+    return truth.labels[row] == truth.class_of(column);
+  };
+  offsets_ = tabulate<int32_t>(truth.n_rows, truth.n_columns, team, [&](size_t row, size_t column) {
+    return column * kLine + is_positive(row, column) * size_t{simd::kStretches};
+  });
+  if (truth.is_weighted()) {
+    std::vector<double> units(2 * truth.n_columns, INFINITY);
+    for (const RankedColumn& column : columns_) {
+      units[2 * column.index] = unit_of(column.negatives);
+      units[2 * column.index + 1] = unit_of(column.positives);
+    }
+    // Rounding favours the candidate: mistakes weigh less, and hits more.
+    weights_ =
+        tabulate<int32_t>(truth.n_rows, truth.n_columns, team, [&](size_t row, size_t column) {
+          const bool positive = is_positive(row, column);
+          const double weight = truth.weights[row] / units[2 * column + positive];
+          return curve == Curve::precision_recall && positive ? std::ceil(weight) : weight;
+        });
+  }
+  std::vector<double> sample(4 * kSample);
+  for (size_t i = 0; i < sample.size(); ++i) {
+    const size_t model = contest.models[i * contest.models.size() / sample.size()];
+    sample[i] = contest.library.floats(model)[sampled(i, truth.n_cells())];
+  }
+  values_ = spread_of(sample);
+}
+
+RankBuckets::Spread RankBuckets::spread_of(std::span<double> sample) {
+  for (double& value : sample) value = std::clamp(value, -kLargest, kLargest);
+  std::ranges::sort(sample);
+  const size_t n = sample.size();
+  return {sample.front(), sample[n / 2], sample.back(), sample[n * 3 / 4] - sample[n / 4]};
+}
+
+/// The weight that one count stands for.
+double RankBuckets::unit_of(double total_weight) const {
+  const double room = INT32_MAX - 1024.0 - static_cast<double>(contest_.truth.n_rows);
+  return contest_.truth.whole_weights && total_weight < room ? 1 : total_weight / room;
+}
+
+bool RankBuckets::fit(const Blend& blend, int most_bits, Team& team) {
+  const std::span<const double> sums = blend.sums();
+  const double origin = static_cast<double>(blend.size()) * contest_.library.origin(0, 0);
+  double sample[kSample];
+  for (size_t i = 0; i < kSample; ++i) sample[i] = sums[sampled(i, sums.size())] - origin;
+  const Spread spread = spread_of(sample);
+  const double centre = origin + spread.middle + values_.middle;
+  const double below = spread.middle - spread.low + values_.middle - values_.low;
+  const double above = spread.high - spread.middle + values_.high - values_.middle;
+  const double width = spread.width + values_.width;
+  const double knee = std::max({width > 0 ? width : below + above, (below + above) * 1e-9, 1e-30});
+  map_.knee = static_cast<float>(knee);
+  map_.low = static_cast<float>(-1.5 * below - knee / 8);
+  map_.high = static_cast<float>(1.5 * above + knee);
+  map_.top = position_of(map_.high, map_.knee) + simd::kStretches;
+  n_positions_ = 1.00001 * (map_.top - position_of(map_.low, map_.knee));
+
+  // Rounding that grows with the sum itself moves it by a few positions, which the kernel allows
+  // for. The rest grows with the base, or comes from the exact score's own float64 addition.
+  const double least_error = 0x1p-50 * (std::abs(centre) + std::abs(contest_.library.origin(0, 0)));
+  // Precision also counts the positives that may tie with each one, and seeks them only as far as
+  // the next bucket. A positive that is less sure of its place goes to the top.
+  const double most_error =
+      curve_ == Curve::roc ? INFINITY : std::ldexp(knee * n_positions_, -23 - most_bits) / 8;
+  const double n_unfit = team.sum(sums.size(), 16384, 0.5, [&](size_t begin, size_t end) {
+    int32_t n_large = 0;
+    for (size_t cell = begin; cell < end; ++cell) {
+      const auto base = static_cast<float>(sums[cell] - centre);
+      const float error = 0x1p-21f * std::abs(base) + static_cast<float>(least_error);
+      const float raised = error <= static_cast<float>(most_error) ? base + error : INFINITY;
+      bases_[cell] = (offsets_[cell] & simd::kStretches) != 0 ? raised : base - error;
+      n_large += !(error < static_cast<float>(kLargest));
+    }
+    return n_large;
+  });
+  return n_unfit == 0;
+}
+
+void RankBuckets::tighten(std::span<Bound> bounds, int bits, Team& team) const {
+  constexpr size_t kBlock = size_t{1} << 20;
+  const auto& kernels = simd::kernels<simd::BucketKernels>();
+  simd::BucketMap map = map_;
+  map.buckets_per_position = static_cast<float>(std::ldexp(1 / n_positions_, bits));
+  map.line_bits = bits - std::countr_zero(uint32_t{simd::kStretches});
+  map.line_size = static_cast<int32_t>(kLine * contest_.truth.n_columns);
+  const size_t n_lines = size_t{1} << map.line_bits;
+  const size_t n_counts = n_lines * static_cast<size_t>(map.line_size);
+  const size_t n_cells = bases_.size();
+  const double model_ns = 0.5 * static_cast<double>(n_cells) + 0.05 * static_cast<double>(n_counts);
+
+  const size_t group = static_cast<size_t>(2e4 / model_ns) + 1;
+  team.split(bounds.size(), group, model_ns, [&](size_t begin, size_t end) {
+    Buffer<int32_t> counts(n_counts);
+    std::ranges::fill(counts, 0);
+    for (Bound& bound : bounds.subspan(begin, end - begin)) {
+      for (size_t at = 0; at < n_cells; at += kBlock) {
+        if (at > 0) team.checkpoint();
+        const simd::BucketCells cells{&bases_[at], &offsets_[at],
+                                      weights_.empty() ? nullptr : &weights_[at],
+                                      std::min(kBlock, n_cells - at)};
+        kernels.deal(contest_.library.floats(bound.model) + at, cells, map, counts.data());
+      }
+      bound.lower = std::max(bound.lower, lowest_loss(counts.data(), n_lines));
+    }
+  });
+}
+
+double RankBuckets::lowest_loss(int32_t* counts, size_t n_lines) const {
+  const auto& kernels = simd::kernels<simd::BucketKernels>();
+  const size_t line_size = kLine * contest_.truth.n_columns;
+  double total = 0;
+  for (const RankedColumn& column : columns_) {
+    const double positive_unit = unit_of(column.positives);
+    const double negative_unit = unit_of(column.negatives);
+    const double share = positive_unit / column.positives;
+    total += curve_ == Curve::roc
+                 ? 1 - kernels.inversions(counts + column.index * kLine, n_lines, line_size) *
+                           share * (negative_unit / column.negatives)
+                 : kernels.precisions(counts, n_lines, negative_unit / positive_unit) * share;
+  }
+  return -total / static_cast<double>(columns_.size()) - score_rounding(contest_.truth);
+}
+
+}  // namespace ensel

@@ -1,0 +1,46 @@
+// Bounds on a ranking metric from histograms, in one pass over each candidate and with no sort.
+//
+// Each row's sum is dealt into a bucket by a monotonic map, and every pair within a bucket is taken
+// to be in order. The sums are float32, so positives are first raised, and negatives lowered, by
+// more than their rounding: a negative in a higher bucket than a positive truly outranks it.
+// The map is fitted to a sample of the blend. A poor fit only loosens the bounds.
+#pragma once
+
+#include "selection/screens/ranked_columns.hpp"
+#include "selection/screens/screen.hpp"
+#include "simd/bucket_kernels.hpp"
+
+namespace ensel {
+
+class RankBuckets {
+ public:
+  RankBuckets(const Contest& contest, Curve curve, Team& team);
+
+  /// Prepares for `tighten` with up to 2^`most_bits` buckets, which may be at most 2^18.
+  /// Returns false if the sums do not fit float32.
+  bool fit(const Blend& blend, int most_bits, Team& team);
+  /// Raises each bound to what 2^`bits` buckets a column show.
+  void tighten(std::span<Bound> bounds, int bits, Team& team) const;
+
+ private:
+  /// The range of a sample, its median and the distance between its quartiles.
+  struct Spread {
+    double low, middle, high, width;
+  };
+  static Spread spread_of(std::span<double> sample);
+
+  double unit_of(double total_weight) const;
+  double lowest_loss(int32_t* counts, size_t n_lines) const;
+
+  Contest contest_;
+  Curve curve_;
+  std::vector<RankedColumn> columns_;
+  Spread values_;
+  Buffer<int32_t> offsets_;
+  Buffer<int32_t> weights_;
+  Buffer<float> bases_;
+  simd::BucketMap map_{};
+  double n_positions_ = 0;
+};
+
+}  // namespace ensel

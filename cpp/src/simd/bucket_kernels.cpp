@@ -1,0 +1,130 @@
+#include "simd/bucket_kernels.hpp"
+
+#include "simd/vector.hpp"
+
+namespace ensel::simd {
+namespace {
+
+using Ints = Vector<int32_t>;
+
+constexpr size_t kLine = 2 * kStretches;
+constexpr size_t kParts = kStretches / kDoubles;
+
+void deal(const float* values, const BucketCells& cells, const BucketMap& given, int32_t* counts) {
+  constexpr size_t kBatch = 256;
+  const BucketMap map = given;
+  const Floats knee = broadcast(map.knee);
+  alignas(64) uint32_t slots[kBatch];
+  for (size_t begin = 0; begin < cells.size; begin += kBatch) {
+    const size_t n = min(kBatch, cells.size - begin);
+    const float* bases = cells.bases + begin;
+    const int32_t* offsets = cells.offsets + begin;
+    for_each_vector<float>(n, [&](auto at) {
+      const Floats sum =
+          max(min(at(bases) + at(values + begin), broadcast(map.high)), broadcast(map.low));
+      const Ints distance = (Ints)((Floats)((Ints)sum & INT32_MAX) + knee) - (Ints)knee;
+      const Ints offset = at(offsets);
+      const Ints depth = map.top - (offset & kStretches) - ((Ints)sum < 0 ? -distance : distance);
+      const Ints bucket = __builtin_convertvector(
+          __builtin_convertvector(depth, Floats) * map.buckets_per_position, Ints);
+      const Ints line = bucket & ((1 << map.line_bits) - 1);
+      store(slots + at.index, offset + line * map.line_size + (bucket >> map.line_bits));
+    });
+    if (cells.weights == nullptr) {
+#pragma GCC unroll 8
+      for (size_t i = 0; i < n; ++i) ++counts[slots[i]];
+    } else {
+      const int32_t* weights = cells.weights + begin;
+#pragma GCC unroll 8
+      for (size_t i = 0; i < n; ++i) counts[slots[i]] += weights[i];
+    }
+  }
+}
+
+Doubles widened(const int32_t* counts) {
+#if defined(__AVX512F__)
+  return _mm512_maskz_cvtepi32_pd(0xff, load_as<__m256i>(counts));
+#elif defined(__AVX2__)
+  return _mm256_cvtepi32_pd(load_as<__m128i>(counts));
+#else
+  return __builtin_convertvector(load_as<Vector<int32_t, kBytes / 2> >(counts), Doubles);
+#endif
+}
+
+void clear(int32_t* line) {
+  for (size_t i = 0; i < kLine; i += kFloats) store(line + i, Ints{});
+}
+
+double inversions(int32_t* counts, size_t n_lines, size_t line_size) {
+  Doubles negatives[kParts] = {};
+  Doubles positives[kParts] = {};
+  Doubles inverted[kParts] = {};
+  for (size_t i = 0; i < n_lines; ++i) {
+    int32_t* line = counts + i * line_size;
+#pragma GCC unroll 8
+    for (size_t part = 0; part < kParts; ++part) {
+      const Doubles here = widened(line + kStretches + part * kDoubles);
+      inverted[part] += here * negatives[part];
+      positives[part] += here;
+      negatives[part] += widened(line + part * kDoubles);
+    }
+    clear(line);
+  }
+  double total = 0;
+  double above = 0;
+  for (size_t part = 0; part < kParts; ++part) {
+    for (size_t lane = 0; lane < kDoubles; ++lane) {
+      total += inverted[part][lane] + positives[part][lane] * above;
+      above += negatives[part][lane];
+    }
+  }
+  return total;
+}
+
+double precisions(int32_t* counts, size_t n_lines, double negative_unit) {
+  int32_t* const end = counts + n_lines * kLine;
+  Ints totals[kLine / kFloats] = {};
+  for (const int32_t* line = counts; line < end; line += kLine) {
+#pragma GCC unroll 8
+    for (size_t i = 0; i < kLine / kFloats; ++i) totals[i] += load(line + i * kFloats);
+  }
+  int32_t above[kLine] = {};
+  int32_t after_end[kLine] = {};  // The line that continues each stretch.
+  for (size_t i = 1; i < kLine; ++i) {
+    if (i == kStretches) continue;
+    above[i] = above[i - 1] + totals[(i - 1) / kFloats][(i - 1) % kFloats];
+    after_end[i - 1] = counts[i];
+  }
+  Doubles negatives[kParts];
+  Doubles positives[kParts];
+  for (size_t part = 0; part < kParts; ++part) {
+    negatives[part] = widened(above + part * kDoubles);
+    positives[part] = widened(above + kStretches + part * kDoubles);
+  }
+  Doubles sums = {};
+  for (int32_t* line = counts; line < end; line += kLine) {
+    const int32_t* next = line + kLine < end ? line + kLine : after_end;
+#pragma GCC unroll 8
+    for (size_t part = 0; part < kParts; ++part) {
+      const Doubles here = widened(line + kStretches + part * kDoubles);
+      positives[part] += here;
+      const Doubles hits = positives[part] + widened(next + kStretches + part * kDoubles);
+      sums += here * hits / max(hits + negatives[part] * negative_unit, broadcast(1.0));
+      negatives[part] += widened(line + part * kDoubles);
+    }
+    clear(line);
+  }
+  double total = 0;
+  for (size_t lane = 0; lane < kDoubles; ++lane) total += sums[lane];
+  return total;
+}
+
+}  // namespace
+
+template <>
+const BucketKernels& compiled<BucketKernels, Level::ENSEL_LEVEL>() {
+  static constexpr BucketKernels table = {deal, inversions, precisions};
+  return table;
+}
+
+}  // namespace ensel::simd

@@ -1,0 +1,49 @@
+// Histograms of a candidate's sums, one for each kind of row, and the rankings that they allow.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "simd/level.hpp"
+
+namespace ensel::simd {
+
+/// A histogram is cut into this many stretches of buckets, which lie side by side so that one pass
+/// of plain vector additions accumulates them all. Each of its lines holds one bucket of every
+/// stretch for the negatives, then the same for the positives.
+inline constexpr int32_t kStretches = 16;
+
+/// A falling map from a sum to a bucket: even within `knee` of 0, and logarithmic beyond, since a
+/// sum's position is the number of floats between `knee` and `knee + |sum|`, with the sum's sign.
+struct BucketMap {
+  float low;  ///< Sums are clamped to this range.
+  float high;
+  float knee;
+  int32_t top;  ///< The position of `high`, plus kStretches.
+  float buckets_per_position;
+  int32_t line_bits;  ///< A histogram has 2^line_bits lines.
+  int32_t line_size;  ///< The distance between them: several histograms may take turns.
+};
+
+struct BucketCells {
+  const float* bases;
+  /// Where the cell's histogram starts, plus kStretches for a positive, which also gains that many
+  /// positions.
+  const int32_t* offsets;
+  const int32_t* weights;  ///< Null if all are 1.
+  size_t size;
+};
+
+/// The last two read one histogram and clear it. Each kind's total must fit in an int32_t.
+struct BucketKernels {
+  /// Adds each cell's weight to the bucket of its base plus its value. NaN joins the top bucket.
+  void (*deal)(const float* values, const BucketCells& cells, const BucketMap& map,
+               int32_t* counts);
+  /// The summed weight of the pairs whose negative is in a higher bucket than their positive.
+  double (*inversions)(int32_t* counts, size_t n_lines, size_t line_size);
+  /// The weighted sum of the positives' precisions, counting the negatives in higher buckets, each
+  /// `negative_unit` times, and the positives down to the next lower bucket.
+  double (*precisions)(int32_t* counts, size_t n_lines, double negative_unit);
+};
+
+}  // namespace ensel::simd
