@@ -3,7 +3,8 @@
 // Each level deals its items into buckets and recurses on those that stay large. Levels alternate
 // between buckets of equal width, which suit scores that are spread evenly, and buckets by bit
 // pattern, which suit scores spread over many magnitudes. Every bit-pattern level uses up some of
-// the 64 bits, so no input can make the recursion deep.
+// the 64 bits, so no input can make the recursion deep. Plain doubles end in a sorting network,
+// and structs in insertion.
 #pragma once
 
 #include <algorithm>
@@ -16,6 +17,7 @@
 #include <vector>
 
 #include "buffer.hpp"
+#include "simd/sort_kernels.hpp"
 #include "team.hpp"
 
 namespace ensel {
@@ -54,15 +56,21 @@ struct Range {
 
 template <class Item>
 Range range_of(const Item* items, size_t n) {
-  Range even;
-  Range odd;
-  for (size_t i = 0; i + 1 < n; i += 2) {
-    even.include(value_of(items[i]));
-    odd.include(value_of(items[i + 1]));
+  Range ranges[4];
+  size_t i = 0;
+  for (; i + 4 <= n; i += 4) {
+    for (size_t lane = 0; lane < 4; ++lane) ranges[lane].include(items[i + lane].value);
   }
-  even.include(value_of(items[n - 1]));
-  even.include(odd);
-  return even;
+  Range range;
+  for (; i < n; ++i) range.include(items[i].value);
+  for (const Range& part : ranges) range.include(part);
+  return range;
+}
+
+inline Range range_of(const double* values, size_t n) {
+  Range range;
+  simd::kernels<simd::SortKernels>().include(values, n, &range.low, &range.high);
+  return range;
 }
 
 /// An integer in the same order as the value. Adding zero turns -0 into +0.
@@ -91,44 +99,25 @@ void find_buckets(const Item* items, size_t n, Range range, size_t n_buckets, in
   }
 }
 
-template <class Item>
-void insert(Item* sorted, size_t n_sorted, Item item) {
-  size_t i = n_sorted;
-  for (; i > 0 && value_of(item) < value_of(sorted[i - 1]); --i) sorted[i] = sorted[i - 1];
-  sorted[i] = item;
-}
-
 /// Insertion sort; `from` may be `to`.
 template <class Item>
 void insert_all(const Item* from, Item* to, size_t n) {
-  for (size_t i = 0; i < n; ++i) insert(to, i, from[i]);
-}
-
-/// The same with the largest three held in registers: most items then move without a branch.
-inline void insert_all(const double* from, double* to, size_t n) {
-  insert_all<double>(from, to, std::min<size_t>(n, 3));
-  if (n <= 3) return;
-  double top[3] = {to[2], to[1], to[0]};
-  for (size_t i = 3; i < n; ++i) {
-    double falling = from[i];
-    for (double& held : top) {
-      const double lower = held < falling ? held : falling;
-      held = held > falling ? held : falling;
-      falling = lower;
-    }
-    insert(to, i - 3, falling);
+  for (size_t n_sorted = 0; n_sorted < n; ++n_sorted) {
+    const Item item = from[n_sorted];
+    size_t i = n_sorted;
+    for (; i > 0 && item.value < to[i - 1].value; --i) to[i] = to[i - 1];
+    to[i] = item;
   }
-  std::reverse_copy(top, top + 3, to + n - 3);
 }
 
-/// Sorts up to kCached items. `spare` and `buckets` are scratch of the same length.
+/// Sorts up to kCached structs. `spare` and `buckets` are scratch of the same length.
 template <class Item>
 void sort_cached(Item* items, Item* spare, uint16_t* buckets, size_t n, int depth) {
   if (n <= kTiny) return insert_all(items, items, n);
   const Range range = range_of(items, n);
   if (range.low == range.high) return;
-  // Inserting a struct mispredicts where two share a bucket, so structs get more buckets.
-  const size_t n_buckets = std::is_same_v<Item, double> ? n : 3 * n;
+  // Insertion mispredicts where two items share a bucket, so most buckets stay empty.
+  const size_t n_buckets = 3 * n;
   static_assert(3 * kCached <= UINT16_MAX);
   find_buckets(items, n, range, n_buckets, depth, buckets);
   std::vector<uint32_t> next(n_buckets);
@@ -157,7 +146,12 @@ void sort_shared(Item* items, Item* spare, Item* result, uint16_t* buckets, size
       std::copy(items + begin, items + end, result + begin);
     });
   };
-  if (n <= kCached) {
+  constexpr bool kPlain = std::is_same_v<Item, double>;
+  if (n == 0) return;
+  if constexpr (kPlain) {
+    if (n <= simd::kLargestNetwork)
+      return simd::kernels<simd::SortKernels>().sort(items, n, result);
+  } else if (n <= kCached) {
     sort_cached(items, spare, buckets, n, depth);
     return deliver();
   }
@@ -170,7 +164,7 @@ void sort_shared(Item* items, Item* spare, Item* result, uint16_t* buckets, size
   for (const Range& part : ranges) range.include(part);
   if (range.low == range.high) return deliver();
 
-  const size_t n_buckets = std::clamp<size_t>(n / 1024, 64, 1024);
+  const size_t n_buckets = std::clamp<size_t>(n / (kPlain ? 256 : 1024), kPlain ? 16 : 64, 1024);
   std::vector<size_t> next(n_chunks * n_buckets);
   team.split(n, kChunk, 1, [&](size_t begin, size_t end) {
     find_buckets(items + begin, end - begin, range, n_buckets, depth, buckets + begin);

@@ -21,7 +21,7 @@ TEST_CASE("sort_by_value agrees with a stable comparison sort on unfriendly spre
   };
   Team team({.n_threads = 3});
   for (const auto& draw : spreads) {
-    for (const size_t n : {0, 1, 3, 4, 17, 1000, 70000}) {
+    for (const size_t n : {0, 1, 3, 4, 17, 64, 65, 200, 1000, 1500, 2048, 2049, 70000}) {
       std::vector<double> values(n);
       std::vector<Weighted> items(n);
       for (size_t i = 0; i < n; ++i) items[i] = {values[i] = draw(), static_cast<double>(i)};

@@ -1,7 +1,11 @@
 // The mean of |mean label - mean prediction| over every window of consecutive sorted rows.
 //
-// While neither end of the window crosses into another group of tied rows, its total changes by a
-// constant step. Such a stretch is summed in closed form, so large weights cost no extra time.
+// Light weights are spelt out as repeated rows, and each row's label rides through the sort in the
+// last bit of a key. Heavy weights go by groups of tied rows: while neither end of the window
+// crosses into another group, its total changes by a constant step, and such a stretch is summed in
+// closed form.
+#include <numeric>
+
 #include "metrics/options.hpp"
 #include "metrics/ranking.hpp"
 #include "require.hpp"
@@ -17,12 +21,116 @@ double sum_sizes(double start, double step, double n) {
   return std::abs(partial(before_zero)) + std::abs(partial(n) - partial(before_zero));
 }
 
+// A key is a sum's bits, moved up one place to make room for the label. That doubles the exponent,
+// so it is a finite double, in the same order as the sum, for sums from 2^-980 to 2^40. Adding the
+// former lifts zero into that range, and changes no sum above kLeastSum.
+constexpr double kLift = 0x1p-980;
+constexpr double kLeastSum = 0x1p-900;
+constexpr double kMostSum = 0x1p39;
+constexpr auto kKeyOrigin = std::bit_cast<uint64_t>(kLift / 2);
+constexpr double kMostRepeats = 4;
+constexpr size_t kBlock = 8192;
+
+uint64_t bits(double value) { return std::bit_cast<uint64_t>(value); }
+
+double key_of(double sum, int32_t label) {
+  return std::bit_cast<double>((bits(sum + kLift) - kKeyOrigin) << 1 |
+                               static_cast<uint32_t>(label));
+}
+
+double sum_in(double key) { return std::bit_cast<double>((bits(key) >> 1) + kKeyOrigin) - kLift; }
+
+double label_in(double key) { return std::bit_cast<double>(-(bits(key) & 1) & bits(1)); }
+
 class CalibrationError : public Scorer {
  public:
   CalibrationError(const Truth& truth, double window, Team& team)
-      : truth_(truth), ranking_(truth, 0, team), window_(std::min(window, truth.total_weight)) {}
+      : truth_(truth), ranking_(truth, 0, team), window_(std::min(window, truth.total_weight)) {
+    if (truth.total_weight > kMostRepeats * static_cast<double>(truth.n_rows)) return;
+    starts_ = {0};
+    if (truth.is_weighted()) repeated_ = Buffer<uint16_t>(static_cast<size_t>(truth.total_weight));
+    for (size_t begin = 0, n = 0; begin < truth.n_rows; begin += kBlock) {
+      team.checkpoint();
+      for (size_t row = begin; row < std::min(begin + kBlock, truth.n_rows); ++row) {
+        const auto copies = static_cast<size_t>(truth.weight(row));
+        if (truth.is_weighted()) std::fill_n(repeated_.data() + n, copies, row - begin);
+        n += copies;
+      }
+      starts_.push_back(n);
+    }
+  }
+
+  double cell_ns() const override { return 5; }
 
   double score(const Blended& blended, Team& team) const override {
+    Buffer<double> keys = make_keys(blended, team);
+    const double sizes =
+        keys.empty() ? by_groups(blended, team) : by_rows(keys, blended.count, team);
+    return sizes / window_ / (truth_.total_weight - window_ + 1);
+  }
+
+ private:
+  /// Empty if the weights are heavy, or if some sum fits no key.
+  Buffer<double> make_keys(const Blended& blended, Team& team) const {
+    if (starts_.empty() || blended.count > kMostSum) return {};
+    Buffer<double> keys(starts_.back());
+    std::atomic<bool> all_fit = true;
+    team.split(truth_.n_rows, kBlock, 1, [&](size_t begin, size_t end) {
+      Buffer<double> sums = blended.sums(begin, end);
+      double* const block = truth_.is_weighted() ? sums.data() : &keys[begin];
+      uint64_t misfits = 0;
+      for (size_t i = 0; i < end - begin; ++i) {
+        // The top bit says that the sum is above zero and below kLeastSum.
+        misfits |= -bits(sums[i]) & (bits(sums[i]) - bits(kLeastSum));
+        block[i] = key_of(sums[i], truth_.labels[begin + i]);
+      }
+      if (misfits >> 63 != 0) all_fit = false;
+      if (!truth_.is_weighted()) return;
+      const size_t last = starts_[begin / kBlock + 1];
+      for (size_t i = starts_[begin / kBlock]; i < last; ++i) keys[i] = block[repeated_[i]];
+    });
+    return all_fit ? std::move(keys) : Buffer<double>();
+  }
+
+  /// The sum over the windows of |labels - predictions|.
+  double by_rows(std::span<double> keys, double count, Team& team) const {
+    sort_by_value(keys, team);
+    const size_t n = keys.size();
+    Buffer<double> gaps(n);
+    team.split(n, kBlock, 1, [&](size_t begin, size_t end) {
+      for (size_t i = begin; i < end; ++i) gaps[i] = label_in(keys[i]) - sum_in(keys[i]) / count;
+    });
+    // Tied rows share their labels. Their keys differ in the last bit alone.
+    const auto share_labels = [&](size_t positive) {
+      size_t first = positive - 1;
+      size_t last = positive;
+      while (first > 0 && keys[first - 1] == keys[positive - 1]) --first;
+      while (last < n && keys[last] == keys[positive]) ++last;
+      const double mean = static_cast<double>(last - positive) / static_cast<double>(last - first);
+      std::fill(&gaps[first], gaps.data() + last, mean - sum_in(keys[positive]) / count);
+    };
+    for (size_t begin = 1; begin < n; begin += kBlock) {
+      if (begin > 1) team.checkpoint();
+      for (size_t i = begin, end = std::min(begin + kBlock, n); i < end; ++i) {
+        if ((bits(keys[i]) ^ bits(keys[i - 1])) == 1) [[unlikely]]
+          share_labels(i);
+      }
+    }
+
+    const auto window = static_cast<size_t>(window_);
+    const size_t n_windows = n - window + 1;
+    return team.sum(n_windows, std::max(8 * kBlock, window), 1, [&](size_t begin, size_t end) {
+      double total = std::accumulate(&gaps[begin], &gaps[begin] + window, 0.0);
+      double sizes = std::abs(total);
+      for (size_t i = begin; i + 1 < end; ++i) {
+        total += gaps[i + window] - gaps[i];
+        sizes += std::abs(total);
+      }
+      return sizes;
+    });
+  }
+
+  double by_groups(const Blended& blended, Team& team) const {
     Buffer<Weighted> gaps(truth_.n_rows);  // Each group's mean label minus prediction, and size.
     Weighted* newest = gaps.data();
     Weighted* oldest = gaps.data();
@@ -49,13 +157,14 @@ class CalibrationError : public Scorer {
         if ((oldest->weight -= n) == 0) ++oldest;
       }
     });
-    return sizes / window_ / (truth_.total_weight - window_ + 1);
+    return sizes;
   }
 
- private:
   const Truth& truth_;
   Ranking ranking_;
   double window_;
+  std::vector<size_t> starts_;  // Where each block of rows starts among the keys; last, the end.
+  Buffer<uint16_t> repeated_;   // With weights, each key's row within its block.
 };
 
 }  // namespace

@@ -30,14 +30,32 @@ class Ranking {
   /// Calls `visit(group)` for each group, from the highest score down.
   template <class Visit>
   void for_each_group(const Blended& blended, Team& team, Visit visit) const {
-    if (truth_.is_weighted()) {
-      merge(sorted<Weighted>(blended, team), team, visit);
-    } else {
-      merge(sorted<double>(blended, team), team, visit);
-    }
+    with_sorted(blended, team,
+                [&](const auto& items) { merge(items, INFINITY, -INFINITY, team, visit); });
+  }
+
+  /// The same in parallel: each stretch of groups, from the highest down, visits its own copy of
+  /// `visit`. Returns the copies.
+  template <class Visit>
+  std::vector<Visit> visit_stretches(const Blended& blended, Team& team, const Visit& visit) const {
+    std::vector<Visit> visits;
+    with_sorted(blended, team, [&](const auto& items) {
+      std::vector<double> cuts = {INFINITY, -INFINITY};
+      for (size_t i = kStretch; i < items.size(); i += kStretch) cuts.push_back(value_of(items[i]));
+      std::ranges::sort(cuts, std::greater{});
+      visits.assign(cuts.size() - 1, visit);
+      team.run(visits.size(), 2.0 * kStretch, [&](size_t i) {
+        Visit own = visit;
+        merge(items, cuts[i], cuts[i + 1], team, own);
+        visits[i] = own;
+      });
+    });
+    return visits;
   }
 
  private:
+  static constexpr size_t kStretch = 32768;
+
   struct Slots {
     size_t positive;
     size_t negative;
@@ -50,14 +68,26 @@ class Ranking {
   template <class Item>
   Buffer<Item> sorted(const Blended& blended, Team& team) const;
 
+  template <class Use>
+  void with_sorted(const Blended& blended, Team& team, const Use& use) const {
+    truth_.is_weighted() ? use(sorted<Weighted>(blended, team))
+                         : use(sorted<double>(blended, team));
+  }
+
+  /// Visits the groups whose sum is at most `top` and above `bottom`.
   template <class Item, class Visit>
-  void merge(const Buffer<Item>& items, Team& team, Visit& visit) const {
-    const Item* positive = items.data() + slots_.back().positive - 1;
-    const Item* negative = items.data() + slots_.back().negative - 1;
+  void merge(const Buffer<Item>& items, double top, double bottom, Team& team, Visit& visit) const {
+    const auto highest = [top](const Item* begin, const Item* end) {
+      return std::partition_point(begin, end, [top](Item item) { return value_of(item) <= top; }) -
+             1;
+    };
+    const Item* const middle = items.data() + slots_.back().positive;
+    const Item* positive = highest(items.data(), middle);
+    const Item* negative = highest(middle, items.end());
     for (size_t n_groups = 0;; ++n_groups) {
       team.checkpoint_every(n_groups);
       Group group{std::max(value_of(*positive), value_of(*negative)), 0, 0};
-      if (group.sum == -INFINITY) return;
+      if (group.sum <= bottom) return;
       // Which run comes next is unpredictable, so the first row is taken without a branch.
       const bool is_positive = value_of(*positive) >= value_of(*negative);
       group.positives = weight_of(*positive) * is_positive;

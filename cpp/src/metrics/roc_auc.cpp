@@ -5,6 +5,20 @@
 namespace ensel {
 namespace {
 
+/// The pairs within a stretch of groups. The positives' weights are scaled.
+struct Pairs {
+  double scale;
+  double positives = 0;
+  double negatives = 0;
+  double in_order = 0;
+
+  void operator()(const Group& group) {
+    in_order += group.negatives * (positives + group.positives * (scale / 2));
+    positives += group.positives * scale;
+    negatives += group.negatives;
+  }
+};
+
 class RocAuc : public Scorer {
  public:
   RocAuc(const Truth& truth, Team& team) {
@@ -25,15 +39,13 @@ class RocAuc : public Scorer {
   static double area(const Ranking& ranking, const Blended& blended, Team& team) {
     // A power of two rescales without rounding, and keeps products of tiny weights from vanishing.
     const double scale = std::ldexp(1.0, -std::max(std::ilogb(ranking.positives()), -1000));
-    double positives = 0;
-    double negatives = 0;
-    double in_order = 0;
-    ranking.for_each_group(blended, team, [&](const Group& group) {
-      in_order += group.negatives * (positives + group.positives * (scale / 2));
-      positives += group.positives * scale;
-      negatives += group.negatives;
-    });
-    return std::min(in_order / (positives * negatives), 1.0);
+    Pairs all{scale};
+    for (const Pairs& below : ranking.visit_stretches(blended, team, all)) {
+      all.in_order += below.in_order + all.positives * below.negatives;
+      all.positives += below.positives;
+      all.negatives += below.negatives;
+    }
+    return std::min(all.in_order / (all.positives * all.negatives), 1.0);
   }
 
   std::vector<Ranking> rankings_;

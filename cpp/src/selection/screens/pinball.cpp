@@ -12,13 +12,14 @@
 
 #include "metrics/options.hpp"
 #include "selection/screens/screen.hpp"
+#include "selection/screens/sweep.hpp"
 #include "simd/hinge_kernels.hpp"
 
 namespace ensel {
 namespace {
 
 constexpr double kRounding = 2e-6;
-constexpr size_t kBlock = 2048;
+constexpr size_t kBlock = 8192;
 /// Mending a cell costs about as much as reading this many in order.
 constexpr size_t kMendingCost = 24;
 
@@ -126,7 +127,7 @@ class HingeScreen : public Screen {
   /// Sets the bases, which make a value's distance from its rounded target into R + v(m), and
   /// turns the slopes to the signs of R.
   Position follow(const Blend& blend, Team& team) {
-    const size_t block = block_rows(truth_.n_columns, 4 * kBlock);
+    const size_t block = block_rows(truth_.n_columns, kBlock);
     std::vector<Position> parts(Team::count_chunks(truth_.n_rows, block));
     std::vector<std::vector<Change>> changes(parts.size());
     const double n_picks = static_cast<double>(blend.size());
@@ -185,31 +186,16 @@ class HingeScreen : public Screen {
     });
   }
 
-  /// Each model's sum over all cells. Tasks are groups of models by stretches of cells.
+  /// Each model's sum over all cells.
   std::vector<double> sums(std::span<const size_t> models, simd::Hinges hinges, Team& team) const {
     const auto sum = simd::kernels<simd::HingeKernels>().sum;
     hinges.targets = targets_.data();
-    const size_t n_cells = truth_.n_cells();
-    const size_t stretch = kBlock * std::max<size_t>(n_cells / kBlock / 32, 1);
-    const size_t n_stretches = Team::count_chunks(n_cells, stretch);
-    const size_t group = std::clamp<size_t>((size_t{16} << 20) / stretch, 1, 64);
-    std::vector<double> parts(n_stretches * models.size());
-    const double task_ns =
-        0.08 * static_cast<double>(std::min(group, models.size()) * std::min(stretch, n_cells));
-    team.run(n_stretches * Team::count_chunks(models.size(), group), task_ns, [&](size_t task) {
-      const size_t part = task % n_stretches;
-      const size_t first = task / n_stretches * group;
-      const size_t end = std::min((part + 1) * stretch, n_cells);
-      for (size_t at = part * stretch; at < end; at += kBlock) {
-        for (size_t i = first; i < std::min(first + group, models.size()); ++i) {
-          parts[part * models.size() + i] +=
-              sum(library_.floats(models[i]), hinges, at, std::min(at + kBlock, end));
-        }
-      }
-    });
-    for (size_t i = models.size(); i < parts.size(); ++i) parts[i % models.size()] += parts[i];
-    parts.resize(models.size());
-    return parts;
+    return sweep(models.size(), truth_.n_cells(), 1, 0.08, team,
+                 [&](size_t first, size_t last, size_t at, size_t size, double* totals) {
+                   for (size_t i = first; i < last; ++i) {
+                     *totals++ += sum(library_.floats(models[i]), hinges, at, at + size);
+                   }
+                 });
   }
 
   Contest contest_;

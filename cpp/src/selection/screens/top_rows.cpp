@@ -6,55 +6,45 @@
 // weighted quickselect on the same float64 sums as the scorer's, so the losses are exact.
 #include "metrics/top_rows.hpp"
 
-#include <random>
-
 #include "selection/screens/envelope.hpp"
 #include "selection/screens/open_rows.hpp"
+#include "simd/threshold_kernels.hpp"
 
 namespace ensel {
 namespace {
 
 constexpr size_t kBlock = 8192;
 
-struct Share {
-  double rows = 0;
-  double positives = 0;
-
-  /// A negative row's weight is negated.
-  void add(double weight) {
-    rows += std::abs(weight);
-    positives += (weight + std::abs(weight)) / 2;
-  }
-};
-
-double signed_weight(int32_t label, double weight) { return (2 * label - 1) * weight; }
+using simd::Share;
+using simd::SignedRows;
 
 struct Filled {
   double last_sum = -INFINITY;  ///< The sum in the last place.
   double positives = 0;         ///< The weight of the positives in all the places.
 };
 
-/// Fills places that weigh `room` with the rows of the highest sums. Overwrites both arrays.
-Filled fill_places(double room, double* sums, double* weights, size_t n, Team& team) {
-  Filled filled;
-  std::minstd_rand random;
-  const auto any_sum = [&] { return sums[random() * n >> 31]; };
-  const auto for_each_row = [&](auto visit) {
-    for (size_t begin = 0; begin < n; begin += 8 * kBlock) {
-      if (begin > 0) team.checkpoint();
-      for (size_t i = begin, end = std::min(begin + 8 * kBlock, n); i < end; ++i) visit(i);
+/// Fills places that weigh `room` with the rows of the highest sums. Overwrites the rows.
+Filled fill_places(double room, SignedRows rows, Team& team) {
+  const auto& kernels = simd::kernels<simd::ThresholdKernels>();
+  uint32_t random = 0;
+  const auto any_sum = [&] {
+    random = random * 1664525 + 1013904223;
+    return rows.sums[random * uint64_t{rows.size} >> 32];
+  };
+  const auto for_each_block = [&](auto visit) {
+    for (size_t at = 0; at < rows.size; at += kBlock) {
+      if (at > 0) team.checkpoint();
+      visit(SignedRows{rows.sums + at, rows.weights + at, std::min(kBlock, rows.size - at)});
     }
   };
-  while (n > 0) {
+  Filled filled;
+  while (rows.size > 0) {
     const double one = any_sum();
     const double two = any_sum();
     const double pivot = std::clamp(any_sum(), std::min(one, two), std::max(one, two));
     Share above;
     Share tied;
-    for_each_row([&](size_t i) {
-      above.add(weights[i] * static_cast<double>(sums[i] > pivot));
-      if (sums[i] == pivot) tied.add(weights[i]);
-    });
+    for_each_block([&](SignedRows block) { kernels.weigh_around(block, pivot, above, tied); });
     const bool higher = above.rows >= room;
     if (!higher) {
       room -= above.rows;
@@ -64,15 +54,9 @@ Filled fill_places(double room, double* sums, double* weights, size_t n, Team& t
       room -= tied.rows;
       if (room <= 0) break;
     }
-    const double side = higher ? 1 : -1;
-    size_t n_kept = 0;
-    for_each_row([&](size_t i) {
-      const double sum = sums[i];
-      sums[n_kept] = sum;
-      weights[n_kept] = weights[i];
-      n_kept += side * sum > side * pivot;
-    });
-    n = n_kept;
+    SignedRows kept{rows.sums, rows.weights, 0};
+    for_each_block([&](SignedRows block) { kernels.keep_side(block, pivot, higher, kept); });
+    rows = kept;
   }
   return filled;
 }
@@ -89,20 +73,21 @@ class TopRowsScreen : public Screen {
                                const Margin& margin, Team& team) override {
     Share settled;
     const OpenRows open = settle(blend, settled, team);
+    const auto open_weights = tabulate<double>(open.size(), 1, team, [&](size_t i, size_t) {
+      return open.labels[i] == 1 ? open.weights[i] : -open.weights[i];
+    });
     std::vector<double> losses(candidates.size());
-    const double model_ns = 100 + 5 * static_cast<double>(open.size());
+    const double model_ns = 100 + 2 * static_cast<double>(open.size());
     team.split(candidates.size(), model_ns, [&](size_t first, size_t last) {
       Buffer<double> sums(open.size());
       Buffer<double> weights(open.size());
       for (size_t i = first; i < last; ++i) {
         team.split(open.size(), kBlock, 1, [&](size_t begin, size_t end) {
           open.sums_with(candidates[i], begin, end, &sums[begin]);
-          for (size_t j = begin; j < end; ++j) {
-            weights[j] = signed_weight(open.labels[j], open.weights[j]);
-          }
+          std::copy_n(&open_weights[begin], end - begin, &weights[begin]);
         });
         const Filled rest =
-            fill_places(top_.size - settled.rows, sums.data(), weights.data(), open.size(), team);
+            fill_places(top_.size - settled.rows, {sums.data(), weights.data(), open.size()}, team);
         losses[i] = -(settled.positives + rest.positives) / top_.divisor;
       }
     });
@@ -116,7 +101,7 @@ class TopRowsScreen : public Screen {
                                  [&](size_t row, size_t) { return blend.sums()[row] + end[row]; });
     auto weights = tabulate<double>(truth_.n_rows, 1, team,
                                     [&](size_t row, size_t) { return truth_.weight(row); });
-    return fill_places(top_.size, sums.data(), weights.data(), truth_.n_rows, team).last_sum;
+    return fill_places(top_.size, {sums.data(), weights.data(), truth_.n_rows}, team).last_sum;
   }
 
   /// Adds the rows that are always in to a share, and returns the open ones.
@@ -134,7 +119,8 @@ class TopRowsScreen : public Screen {
         const double weight = truth_.weight(row);
         const bool always = blend.sums()[row] + envelope_.lowest[row] > range[1];
         const bool ever = blend.sums()[row] + envelope_.highest[row] >= range[0];
-        part.add(signed_weight(truth_.labels[row], weight) * always);
+        part.rows += weight * always;
+        part.positives += weight * (always & truth_.labels[row]);
         if (ever & !always & (weight > 0)) list.push_back(static_cast<uint32_t>(row));
       }
       lists[begin / kBlock] = std::move(list);
