@@ -9,9 +9,13 @@
 #include "metrics/options.hpp"
 #include "metrics/ranking.hpp"
 #include "require.hpp"
+#include "simd/key_kernels.hpp"
 
 namespace ensel {
 namespace {
+
+constexpr double kMostRepeats = 4;
+constexpr size_t kBlock = 8192;
 
 /// The sum of |start + t step| for t = 1, ..., n.
 double sum_sizes(double start, double step, double n) {
@@ -21,26 +25,15 @@ double sum_sizes(double start, double step, double n) {
   return std::abs(partial(before_zero)) + std::abs(partial(n) - partial(before_zero));
 }
 
-// A key is a sum's bits, moved up one place to make room for the label. That doubles the exponent,
-// so it is a finite double, in the same order as the sum, for sums from 2^-980 to 2^40. Adding the
-// former lifts zero into that range, and changes no sum above kLeastSum.
-constexpr double kLift = 0x1p-980;
-constexpr double kLeastSum = 0x1p-900;
-constexpr double kMostSum = 0x1p39;
-constexpr auto kKeyOrigin = std::bit_cast<uint64_t>(kLift / 2);
-constexpr double kMostRepeats = 4;
-constexpr size_t kBlock = 8192;
-
-uint64_t bits(double value) { return std::bit_cast<uint64_t>(value); }
-
-double key_of(double sum, int32_t label) {
-  return std::bit_cast<double>((bits(sum + kLift) - kKeyOrigin) << 1 |
-                               static_cast<uint32_t>(label));
+/// Gives a group of tied rows their mean gap. `positive` is the first positive, after a negative.
+void share_labels(std::span<const double> keys, size_t positive, std::span<double> gaps) {
+  size_t first = positive - 1;
+  size_t last = positive;
+  while (first > 0 && keys[first - 1] == keys[positive - 1]) --first;
+  while (last < keys.size() && keys[last] == keys[positive]) ++last;
+  const double label = static_cast<double>(last - positive) / static_cast<double>(last - first);
+  std::ranges::fill(gaps.subspan(first, last - first), label + gaps[first]);
 }
-
-double sum_in(double key) { return std::bit_cast<double>((bits(key) >> 1) + kKeyOrigin) - kLift; }
-
-double label_in(double key) { return std::bit_cast<double>(-(bits(key) & 1) & bits(1)); }
 
 class CalibrationError : public Scorer {
  public:
@@ -72,19 +65,13 @@ class CalibrationError : public Scorer {
  private:
   /// Empty if the weights are heavy, or if some sum fits no key.
   Buffer<double> make_keys(const Blended& blended, Team& team) const {
-    if (starts_.empty() || blended.count > kMostSum) return {};
+    if (starts_.empty()) return {};
     Buffer<double> keys(starts_.back());
     std::atomic<bool> all_fit = true;
     team.split(truth_.n_rows, kBlock, 1, [&](size_t begin, size_t end) {
       Buffer<double> sums = blended.sums(begin, end);
       double* const block = truth_.is_weighted() ? sums.data() : &keys[begin];
-      uint64_t misfits = 0;
-      for (size_t i = 0; i < end - begin; ++i) {
-        // The top bit says that the sum is above zero and below kLeastSum.
-        misfits |= -bits(sums[i]) & (bits(sums[i]) - bits(kLeastSum));
-        block[i] = key_of(sums[i], truth_.labels[begin + i]);
-      }
-      if (misfits >> 63 != 0) all_fit = false;
+      if (!kernels_.encode(sums.data(), &truth_.labels[begin], end - begin, block)) all_fit = false;
       if (!truth_.is_weighted()) return;
       const size_t last = starts_[begin / kBlock + 1];
       for (size_t i = starts_[begin / kBlock]; i < last; ++i) keys[i] = block[repeated_[i]];
@@ -98,22 +85,13 @@ class CalibrationError : public Scorer {
     const size_t n = keys.size();
     Buffer<double> gaps(n);
     team.split(n, kBlock, 1, [&](size_t begin, size_t end) {
-      for (size_t i = begin; i < end; ++i) gaps[i] = label_in(keys[i]) - sum_in(keys[i]) / count;
+      kernels_.gaps(&keys[begin], end - begin, count, &gaps[begin]);
     });
-    // Tied rows share their labels. Their keys differ in the last bit alone.
-    const auto share_labels = [&](size_t positive) {
-      size_t first = positive - 1;
-      size_t last = positive;
-      while (first > 0 && keys[first - 1] == keys[positive - 1]) --first;
-      while (last < n && keys[last] == keys[positive]) ++last;
-      const double mean = static_cast<double>(last - positive) / static_cast<double>(last - first);
-      std::fill(&gaps[first], gaps.data() + last, mean - sum_in(keys[positive]) / count);
-    };
     for (size_t begin = 1; begin < n; begin += kBlock) {
       if (begin > 1) team.checkpoint();
-      for (size_t i = begin, end = std::min(begin + kBlock, n); i < end; ++i) {
-        if ((bits(keys[i]) ^ bits(keys[i - 1])) == 1) [[unlikely]]
-          share_labels(i);
+      const size_t end = std::min(begin + kBlock, n);
+      for (size_t i = begin; (i = kernels_.find_mixed_tie(keys.data(), i, end)) < end; ++i) {
+        share_labels(keys, i, gaps);
       }
     }
 
@@ -160,6 +138,7 @@ class CalibrationError : public Scorer {
     return sizes;
   }
 
+  const simd::KeyKernels& kernels_ = simd::kernels<simd::KeyKernels>();
   const Truth& truth_;
   Ranking ranking_;
   double window_;

@@ -29,14 +29,14 @@ Doubles exchanged(Doubles v, std::index_sequence<kLane...>) {
 
 /// Sorts each bitonic run of kRun lanes.
 template <size_t kRun = kDoubles>
-Doubles merged(Doubles v) {
+[[gnu::always_inline]] inline Doubles merged(Doubles v) {
   if constexpr (kRun > 1) return merged<kRun / 2>(exchanged<kRun / 2>(v, kLanes));
   return v;
 }
 
 /// Sorts each run of kRun lanes.
 template <size_t kRun = kDoubles>
-Doubles sorted(Doubles v) {
+[[gnu::always_inline]] inline Doubles sorted(Doubles v) {
   if constexpr (kRun > 1) return merged<kRun / 2>(exchanged<kRun - 1>(sorted<kRun / 2>(v), kLanes));
   return v;
 }
