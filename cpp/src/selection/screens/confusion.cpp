@@ -3,8 +3,7 @@
 // A row is settled if its predicted class survives the worst that the envelope allows. Settled rows
 // are tallied once a step, and each candidate adds its own tally of the open ones. Those are
 // classed from the same float64 sums as the scorer's, so the losses are exact.
-#include "metrics/confusion.hpp"
-
+#include "metrics/classifier.hpp"
 #include "metrics/options.hpp"
 #include "selection/screens/envelope.hpp"
 #include "selection/screens/open_rows.hpp"

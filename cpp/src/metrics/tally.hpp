@@ -1,4 +1,4 @@
-// The metrics of predicted classes: accuracy, balanced_accuracy, f1, mcc and quadratic_kappa.
+// A tally of predicted classes, and the formulas that turn it into a score.
 #pragma once
 
 #include <vector>
@@ -34,23 +34,5 @@ struct Tally {
 using TallyFormula = double (*)(const Tally& tally, const Truth& truth);
 
 TallyFormula formula_of(const Metric& metric);
-
-/// Predicts classes from sums of `count` models: by threshold for two, by first argmax for more.
-class Classifier {
- public:
-  Classifier(size_t n_columns, double threshold, double count);
-
-  /// The least sum that is classed as positive.
-  double cut() const { return cut_; }
-  int32_t classify(const double* sums) const;
-  /// Adds rows, whose labels and weights are given in step with the sums. Null weights are 1.
-  void add_rows(const double* sums, const int32_t* labels, const double* weights, size_t n_rows,
-                Tally& tally) const;
-
- private:
-  size_t n_columns_;
-  double count_;
-  double cut_;
-};
 
 }  // namespace ensel
