@@ -5,6 +5,7 @@ import pkgutil as _pkgutil
 import typing as _typing
 
 from ensel import _core, calibration, metrics
+from ensel._cross_validate import CrossValidation, cross_validate
 from ensel._ensemble import Ensemble
 from ensel._metric import Metric
 from ensel._scoring import score_models
@@ -12,18 +13,20 @@ from ensel._select import select
 from ensel._selector import Selector
 
 __all__ = [
+    "CrossValidation",
     "Ensemble",
     "Metric",
     "Selector",
     "build_info",
     "calibration",
+    "cross_validate",
     "metrics",
     "score_models",
     "select",
 ]
 
 # Pickles name the public module, so that the private ones are free to move.
-for _public in (Ensemble, Metric, Selector, score_models, select):
+for _public in (CrossValidation, cross_validate, Ensemble, Metric, Selector, score_models, select):
     _public.__module__ = __name__
 
 

@@ -51,6 +51,17 @@ class Predictions:
     def layout(self) -> Layout:
         return Layout(len(self.models), self.row_shape, self.names, self.model_axis)
 
+    def take(self, rows: NDArray[np.intp]) -> "Predictions":
+        """Return a copy of these rows."""
+        models: Models
+        if isinstance(self.models, tuple):
+            models = tuple(model[rows] for model in self.models)
+        elif self.models.flags.c_contiguous:
+            models = self.models.take(rows, axis=1)
+        else:
+            models = self.models[:, rows]
+        return Predictions(models, self.names, self.model_axis)
+
     def native(self) -> native.Predictions:
         # Names made from file names may hold characters that UTF-8 cannot.
         names = [str(name).encode(errors="backslashreplace") for name in self.names or ()]

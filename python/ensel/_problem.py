@@ -34,6 +34,17 @@ class Problem:
     sample_weight: Floats | None
     y_as_given: NDArray[Any] | None  # Only for a user's function that names no task.
 
+    def take(self, rows: NDArray[np.intp]) -> "Problem":
+        """Return a copy of these rows, with the same classes even if some no longer occur."""
+        return Problem(
+            self.predictions.take(rows),
+            self.metric,
+            self.y[rows],
+            self.classes,
+            None if self.sample_weight is None else self.sample_weight[rows],
+            None if self.y_as_given is None else self.y_as_given[rows],
+        )
+
     def native(self) -> tuple[NativePredictions, native.Targets, native.Metric]:
         """Return the first three arguments of a native call."""
         labels, values = (None, self.y) if self.classes is None else (self.y, None)

@@ -1,0 +1,115 @@
+"""Cross-validating the baselines and selection on the same splits."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, Unpack
+
+from numpy.typing import ArrayLike
+
+import ensel
+from ensel._metric import as_metric
+from ensel._repeated_warnings import warns_once
+from ensel.combine._averages import average, bayesian_average, best
+from ensel.combine._learners import advisor_perceptron, stack
+from ensel.combine._partition import partition
+from ensel.combine._training import Inputs, NotApplicableError, check_keywords
+from ensel.combine._votes import rank_average, vote
+
+_METHODS: tuple[Callable[..., Any], ...] = (
+    ensel.select,
+    best,
+    average,
+    bayesian_average,
+    stack,
+    vote,
+    rank_average,
+    advisor_perceptron,
+    partition,
+)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Comparison:
+    """The result of `compare`, which prints as a table. It is not built directly.
+
+    Attributes
+    ----------
+    results : dict of str to CrossValidation
+        By the method's name, best mean score first.
+    skipped : dict of str to str
+        For each method that does not apply, the reason.
+
+    Examples
+    --------
+    >>> from ensel import combine
+    >>> combine.compare([[0, 1, 2, 3], [2, 3, 4, 5]], [1, 2, 3, 4], "mae", cv=2).skipped["vote"]
+    'vote needs classes, but y holds values; use average'
+    """
+
+    results: dict[str, ensel.CrossValidation]
+    skipped: dict[str, str]
+    _metric_name: str
+
+    def __repr__(self) -> str:
+        table = [("method", f"mean {self._metric_name}", "std of folds")]
+        for name, result in self.results.items():
+            spread = f"{result.scores.std(ddof=1):#.3g}" if len(result.scores) > 1 else "-"
+            table.append((name, f"{result.mean:#.6g}", spread))
+        first, second, third = (max(map(len, column)) for column in zip(*table, strict=True))
+        lines = [f"{name:<{first}}  {mean:>{second}}  {std:>{third}}" for name, mean, std in table]
+        if self.skipped:
+            lines.append(f"skipped: {', '.join(self.skipped)}")
+        return "\n".join(lines)
+
+
+@warns_once
+def compare(
+    predictions: Any,
+    y: ArrayLike,
+    metric: str | ensel.Metric,
+    *,
+    X: Any = None,
+    cv: Any = 5,
+    groups: ArrayLike | None = None,
+    **inputs: Unpack[Inputs],
+) -> Comparison:
+    """Cross-validate selection and every baseline that applies, with defaults, on the same splits.
+
+    Parameters
+    ----------
+    predictions, y, metric, **inputs
+        As for every baseline of `ensel.combine`.
+    X : array or frame of shape (samples, features), optional
+        The rows' features, without which `partition` is skipped.
+    cv, groups
+        As for `ensel.cross_validate`.
+
+    Examples
+    --------
+    >>> comparison = compare([[0, 1, 2, 3], [2, 3, 4, 5]], [1, 2, 3, 4], "mae", cv=2)
+    >>> comparison.results["average"].mean, comparison.results["best"].mean
+    (0.0, 1.0)
+    """
+    check_keywords("compare", inputs)
+    metric = as_metric(metric)
+    if isinstance(names := inputs.get("names"), Iterator):
+        inputs["names"] = list(names)
+    results, skipped = {}, {}
+    for method in _METHODS:
+        name = method.__name__
+        if method is partition and X is None:
+            skipped[name] = "partition needs the rows' features; give X="
+            continue
+        options: dict[str, Any] = {**inputs, "X": X} if method is partition else {**inputs}
+        try:
+            results[name] = ensel.cross_validate(
+                predictions, y, metric, method=method, cv=cv, groups=groups, **options
+            )
+        except NotApplicableError as error:
+            skipped[name] = str(error)
+        else:
+            cv, groups = results[name].splits, None
+    ranked = sorted(results, key=lambda name: results[name].mean, reverse=metric.greater_is_better)
+    return Comparison(
+        results={name: results[name] for name in ranked}, skipped=skipped, _metric_name=metric.name
+    )
