@@ -11,53 +11,98 @@ using namespace ensel::calibration;
 using Doubles = Array<double>;
 using Weights = std::optional<Doubles>;
 
-/// A new array of the same length as `like`, filled by `write(out, execution)` without the GIL.
-template <class Write>
-Doubles filled(const Doubles& like, int n_threads, const Write& write) {
-  Doubles result(like.size());
+Doubles run_pav(const Doubles& y, const Weights& weights, bool increasing, int n_threads) {
+  Doubles result(y.size());
   const std::span<double> out(result.mutable_data(), static_cast<size_t>(result.size()));
-  without_gil(n_threads, [&](const Execution& execution) { write(out, execution); });
+  without_gil(n_threads, [&](const Execution& execution) {
+    pav(view(y), view(weights), increasing, out, execution);
+  });
   return result;
 }
 
-Doubles run_pav(const Doubles& y, const Weights& weights, bool increasing, int n_threads) {
-  return filled(y, n_threads, [&](std::span<double> out, const Execution& execution) {
-    pav(view(y), view(weights), increasing, out, execution);
+// In Python a map is a dict of its kind and its fields.
+
+py::dict to_dict(const Sigmoid& map) {
+  return py::dict("kind"_a = "sigmoid", "logit"_a = map.logit, "scale"_a = map.scale,
+                  "center"_a = map.center, "slope"_a = map.slope, "intercept"_a = map.intercept);
+}
+
+py::dict to_dict(const Curve& map) {
+  return py::dict("kind"_a = "curve", "knots"_a = to_array(map.knots),
+                  "values"_a = to_array(map.values), "step"_a = map.step);
+}
+
+py::dict to_dict(const BetaMap& map) {
+  return py::dict("kind"_a = "beta", "a"_a = map.a, "b"_a = map.b, "c"_a = map.c);
+}
+
+py::dict to_dict(const Softmax& map) {
+  return py::dict("kind"_a = "softmax", "temperature"_a = map.temperature,
+                  "from_logits"_a = map.from_logits);
+}
+
+py::dict to_dict(const VennAbers& map) {
+  return py::dict("kind"_a = "venn_abers", "p0"_a = to_dict(map.p0), "p1"_a = to_dict(map.p1));
+}
+
+Curve curve_from(const py::dict& fields) {
+  const auto knots = fields["knots"].cast<Doubles>();
+  const auto values = fields["values"].cast<Doubles>();
+  return {{knots.data(), knots.data() + knots.size()},
+          {values.data(), values.data() + values.size()},
+          fields["step"].cast<bool>()};
+}
+
+Map map_from(const py::dict& fields) {
+  const auto kind = fields["kind"].cast<std::string>();
+  const auto number = [&](const char* name) { return fields[name].cast<double>(); };
+  if (kind == "curve") return curve_from(fields);
+  if (kind == "beta") return BetaMap{number("a"), number("b"), number("c")};
+  if (kind == "softmax") return Softmax{number("temperature"), fields["from_logits"].cast<bool>()};
+  if (kind == "venn_abers") return VennAbers{curve_from(fields["p0"]), curve_from(fields["p1"])};
+  if (kind != "sigmoid") throw py::value_error("unknown kind of map");
+  return Sigmoid{fields["logit"].cast<bool>(), number("scale"), number("center"), number("slope"),
+                 number("intercept")};
+}
+
+using Dicts = std::vector<std::vector<py::dict>>;
+
+Dicts to_dicts(const ModelMaps& maps) {
+  Dicts models;
+  for (const auto& own : maps.models()) {
+    auto& dicts = models.emplace_back();
+    for (const Map& any : own) std::visit([&](auto& map) { dicts.push_back(to_dict(map)); }, any);
+  }
+  return models;
+}
+
+ModelMaps from_dicts(size_t n_classes, const Dicts& dicts) {
+  std::vector<std::vector<Map>> models;
+  for (const auto& own : dicts) {
+    auto& maps = models.emplace_back();
+    for (const py::dict& fields : own) maps.push_back(map_from(fields));
+  }
+  return {n_classes, std::move(models)};
+}
+
+ModelMaps run_fit_models(const Predictions& predictions,
+                         const std::optional<Array<int32_t>>& labels, const Weights& values,
+                         const Weights& weights, const Options& options,
+                         const std::vector<size_t>& skip, int n_threads) {
+  return without_gil(n_threads, [&](const Execution& execution) {
+    return fit_models(predictions, view(labels), view(values), view(weights), options, skip,
+                      execution);
   });
 }
 
-py::tuple run_fit_isotonic(const Doubles& scores, const Doubles& y, const Weights& weights,
-                           bool increasing, Interpolation interpolation, int n_threads) {
-  const Curve curve = without_gil(n_threads, [&](const Execution& execution) {
-    return fit_isotonic(view(scores), view(y), view(weights), {increasing, interpolation},
-                        execution);
-  });
-  return py::make_tuple(to_array(curve.knots), to_array(curve.values), curve.step);
-}
-
-Doubles predict_curve(const Doubles& knots, const Doubles& values, bool step, const Doubles& scores,
-                      int n_threads) {
-  return filled(scores, n_threads, [&](std::span<double> out, const Execution& execution) {
-    const Curve curve{{knots.data(), knots.data() + knots.size()},
-                      {values.data(), values.data() + values.size()},
-                      step};
-    predict(curve, view(scores), out, execution);
-  });
-}
-
-py::tuple run_fit_platt(const Doubles& scores, const Array<int32_t>& labels, const Weights& weights,
-                        bool logit, int n_threads) {
-  const Sigmoid fit = without_gil(n_threads, [&](const Execution& execution) {
-    return fit_platt(view(scores), view(labels), view(weights), logit, execution);
-  });
-  return py::make_tuple(fit.logit, fit.scale, fit.center, fit.slope, fit.intercept);
-}
-
-Doubles predict_sigmoid(bool logit, double scale, double center, double slope, double intercept,
-                        const Doubles& scores, int n_threads) {
-  return filled(scores, n_threads, [&](std::span<double> out, const Execution& execution) {
-    predict(Sigmoid{logit, scale, center, slope, intercept}, view(scores), out, execution);
-  });
+template <class T>
+Array<T> run_predict(const ModelMaps& maps, const Predictions& predictions, int n_threads) {
+  const size_t size = predictions.n_models() * predictions.n_rows() * predictions.n_columns();
+  Array<T> result(static_cast<py::ssize_t>(size));
+  const std::span<T> out(result.mutable_data(), size);
+  without_gil(n_threads,
+              [&](const Execution& execution) { predict(maps, predictions, out, execution); });
+  return result;
 }
 
 }  // namespace
@@ -68,15 +113,39 @@ void bind_calibration(py::module_& module) {
       .value("step", Interpolation::step)
       .value("centered", Interpolation::centered)
       .finalize();
+  py::native_enum<Method>(module, "Method", "enum.Enum")
+      .value("platt", Method::platt)
+      .value("isotonic", Method::isotonic)
+      .value("beta", Method::beta)
+      .value("temperature", Method::temperature)
+      .value("venn_abers", Method::venn_abers)
+      .finalize();
+  py::native_enum<Scores>(module, "Scores", "enum.Enum")
+      .value("plain", Scores::plain)
+      .value("probabilities", Scores::probabilities)
+      .value("either", Scores::either)
+      .finalize();
+  py::class_<Options>(module, "Options")
+      .def(py::init([](Method method, Scores scores, bool increasing, Interpolation form) {
+             return Options{method, scores, {increasing, form}};
+           }),
+           "method"_a, "scores"_a = Scores::either, "increasing"_a = true,
+           "interpolation"_a = Interpolation::linear);
+  py::class_<ModelMaps>(module, "ModelMaps")
+      .def(py::init(&from_dicts), "n_classes"_a, "models"_a)
+      .def_property_readonly("n_classes", &ModelMaps::n_classes)
+      .def("to_dicts", to_dicts)
+      .def("subset", [](const ModelMaps& maps,
+                        const std::vector<size_t>& models) { return maps.subset(models); })
+      .def("predict_float32", run_predict<float>, "predictions"_a, "n_threads"_a)
+      .def("predict_float64", run_predict<double>, "predictions"_a, "n_threads"_a)
+      .def("__reduce__", [](const ModelMaps& maps) {
+        return py::make_tuple(py::type::of<ModelMaps>(),
+                              py::make_tuple(maps.n_classes(), to_dicts(maps)));
+      });
   module.def("pav", run_pav, "y"_a, "weights"_a, "increasing"_a, "n_threads"_a);
-  module.def("fit_isotonic", run_fit_isotonic, "scores"_a, "y"_a, "weights"_a, "increasing"_a,
-             "interpolation"_a, "n_threads"_a);
-  module.def("predict_curve", predict_curve, "knots"_a, "values"_a, "step"_a, "scores"_a,
-             "n_threads"_a);
-  module.def("fit_platt", run_fit_platt, "scores"_a, "labels"_a, "weights"_a, "logit"_a,
-             "n_threads"_a);
-  module.def("predict_sigmoid", predict_sigmoid, "logit"_a, "scale"_a, "center"_a, "slope"_a,
-             "intercept"_a, "scores"_a, "n_threads"_a);
+  module.def("fit_models", run_fit_models, "predictions"_a, "labels"_a, "values"_a, "weights"_a,
+             "options"_a, "skip"_a, "n_threads"_a);
 }
 
 }  // namespace ensel::bindings

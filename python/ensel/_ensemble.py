@@ -1,7 +1,7 @@
 """The result of a selection."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,8 @@ from ensel._core.predictions import weighted_mean
 from ensel._core.selection import Selection
 from ensel._predictions import Layout, Predictions, read_members
 from ensel._problem import Problem
+from ensel.calibration._calibrator import Calibrator
+from ensel.calibration._fitting import FittedModels
 
 _MEMBERS_SHOWN = 8
 
@@ -22,13 +24,29 @@ class Part:
 
     # One a model. They stay unscaled, so that predictions round as they did during selection.
     counts: Floats
+    models: FittedModels | None = None  # Of this part's own members, in index order.
+    output: Calibrator | None = None
 
     def predict(
         self, members: NDArray[np.intp], predictions: Predictions, n_threads: int
     ) -> Floats:
         """Blend ``predictions``, which holds the models numbered in ``members`` and no others."""
-        mean = weighted_mean(predictions.native(), self.counts[members], n_threads)
-        return mean.reshape(-1, *predictions.row_shape)
+        counts = self.counts[members]
+        if self.models is not None:
+            own = np.flatnonzero(counts)
+            calibrated = self.models.apply(_only(predictions, own.tolist()), n_threads)
+            predictions, counts = Predictions(calibrated), counts[own]
+        mean = weighted_mean(predictions.native(), counts, n_threads)
+        mean = mean.reshape(-1, *predictions.row_shape)
+        return mean if self.output is None else self.output._apply(mean, n_threads)
+
+
+def _only(predictions: Predictions, models: list[int]) -> Predictions:
+    """View some of the models, under the names or indices that they had."""
+    keys = predictions.layout.keys
+    return Predictions(
+        tuple(predictions.models[model] for model in models), tuple(keys[model] for model in models)
+    )
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -41,10 +59,10 @@ class Ensemble:
     ----------
     score : float
         The metric of `predict` on the rows used for selection.
-    order : ndarray of int
+    order : ndarray of int or None
         Every pick, as the model's index. The weights may come from only the first of them.
-    trajectory : ndarray of float
-        The score after each pick.
+    trajectory : ndarray of float or None
+        The score after each pick. Both are None unless one selection made the ensemble.
     classes : ndarray or None
         The classes in order, of which the last of two is positive; None if ``y`` held values.
     threshold : float or None
@@ -63,14 +81,16 @@ class Ensemble:
     """
 
     score: float
-    order: NDArray[np.intp]
-    trajectory: Floats
+    order: NDArray[np.intp] | None
+    trajectory: Floats | None
     classes: NDArray[Any] | None
     threshold: float | None
     stopped_early: bool
     _parts: tuple[Part, ...]
     _layout: Layout
     _metric_name: str  # Not the Metric, whose function may be one that does not pickle.
+    _output: Calibrator | None = None  # Applied to the mean of the parts.
+    _settings: dict[str, Any] = field(default_factory=dict)  # For the record, as JSON can hold it.
 
     @property
     def weights(self) -> Floats:
@@ -103,11 +123,19 @@ class Ensemble:
         n_threads = count_threads(n_jobs)
         members = np.flatnonzero(self.weights)
         given = read_members(predictions, self._layout, members.tolist())
+        return self._blend(members, given, n_threads)
+
+    def _predict_from(self, predictions: Predictions, n_threads: int) -> Floats:
+        """Predict from every model's predictions, already read and in the ensemble's layout."""
+        members = np.flatnonzero(self.weights)
+        return self._blend(members, _only(predictions, members.tolist()), n_threads)
+
+    def _blend(self, members: NDArray[np.intp], given: Predictions, n_threads: int) -> Floats:
         blend = self._parts[0].predict(members, given, n_threads)
         for part in self._parts[1:]:
             blend += part.predict(members, given, n_threads)
         blend /= len(self._parts)
-        return blend
+        return blend if self._output is None else self._output._apply(blend, n_threads)
 
     def __repr__(self) -> str:
         members: list[tuple[Hashable, float]] = sorted(

@@ -117,7 +117,7 @@ def _check_class_count(found: NDArray[Any], n_classes: int) -> None:
     remedy = (
         "give every class, in order, with classes="
         if len(found) < n_classes
-        else "give one probability column a class, or use a regression metric"
+        else "give one column a class; if y holds numbers, use a regression metric or isotonic fit"
     )
     count = "only one class" if len(found) == 1 else f"{len(found)} classes"
     raise ValueError(f"y has {count} ({shown}), but the predictions are for {n_classes}; {remedy}")

@@ -13,11 +13,13 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from ensel import calibration
-from ensel.calibration import Isotonic, Platt
+from ensel.calibration import Beta, Isotonic, Platt, Temperature, VennAbers
 
 X = np.array([0.125, 0.5, 0.375, 0.75, 0.625])
 Y = np.array([0, 0, 1, 1, 1])
-each_calibrator = pytest.mark.parametrize("calibrator", [Isotonic, Platt])
+each_calibrator = pytest.mark.parametrize(
+    "calibrator", [Beta, Isotonic, Platt, Temperature, VennAbers]
+)
 
 
 @each_calibrator
@@ -103,7 +105,7 @@ def test_docstring_examples_hold(name):
 DIGESTS = """
 import hashlib
 import numpy as np
-from ensel.calibration import Isotonic, Platt
+from ensel.calibration import Beta, Isotonic, Platt, Temperature, VennAbers
 
 rng = np.random.default_rng(0)
 x, noise, weights = rng.random((3, 150_003))
@@ -112,6 +114,8 @@ for n_jobs in (1, 2, 5):
     for w in (None, weights):
         for logit in (False, True):
             digest.update(Platt(logit, n_jobs=n_jobs).fit(x, noise < x, w).predict(x))
+        for model in (Beta(n_jobs=n_jobs), Temperature(n_jobs=n_jobs), VennAbers(n_jobs=n_jobs)):
+            digest.update(model.fit(x, noise < x, w).predict(x))
         for form in ("linear", "centered"):
             model = Isotonic(True, form, n_jobs=n_jobs)
             digest.update(model.fit(x.round(4), x + noise, w).predict(x))

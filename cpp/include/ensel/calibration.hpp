@@ -1,4 +1,4 @@
-// Maps from one model's scores to calibrated values.
+// Maps from models' scores to calibrated values.
 //
 // A fit returns plain data, and `predict` applies it. Scores, targets and weights must be finite.
 // Weights are counts from 0 to 1e100: 2 repeats a row, 0 leaves it out, and an empty span gives
@@ -7,9 +7,11 @@
 
 #include <cstdint>
 #include <span>
+#include <variant>
 #include <vector>
 
 #include "ensel/execution.hpp"
+#include "ensel/predictions.hpp"
 
 namespace ensel::calibration {
 
@@ -62,6 +64,74 @@ Sigmoid fit_platt(std::span<const double> scores, std::span<const int32_t> label
                   const Execution& execution = {});
 
 void predict(const Sigmoid& sigmoid, std::span<const double> scores, std::span<double> out,
+             const Execution& execution = {});
+
+/// The logistic function of a ln p - b ln(1 - p) + c; p and 1 - p count as at least 1e-15.
+struct BetaMap {
+  double a = 1;
+  double b = 1;
+  double c = 0;
+};
+
+/// softmax(logits / temperature). One column holds the positive class's probability or log-odds.
+struct Softmax {
+  double temperature = 1;
+  bool from_logits = false;  ///< If not, scores are probabilities, which count as at least 1e-15.
+};
+
+/// The isotonic fits at a new score that is labelled 0, and 1. It predicts p1 / (1 - p0 + p1).
+struct VennAbers {
+  Curve p0;
+  Curve p1;
+};
+
+using Map = std::variant<Sigmoid, Curve, BetaMap, Softmax, VennAbers>;
+
+enum class Method { platt, isotonic, beta, temperature, venn_abers };
+
+/// Whether a model's scores are taken as probabilities.
+enum class Scores {
+  plain,
+  probabilities,
+  either,  ///< Probabilities if all of that model's lie from 0 to 1.
+};
+
+struct Options {
+  Method method = Method::platt;
+  Scores scores = Scores::either;  ///< For platt and temperature.
+  IsotonicOptions isotonic = {};
+};
+
+/// The fitted maps of many models.
+///
+/// A model has one map for values or two classes, of which it reads the last column. For more
+/// classes it has one softmax, or else one map a class, whose results are scaled to sum to 1.
+/// A model with no map is not read, and predicts NaN.
+class ModelMaps {
+ public:
+  /// `n_classes` is 0 for values. Every map is checked here, once.
+  ModelMaps(size_t n_classes, std::vector<std::vector<Map>> models);
+
+  size_t n_classes() const { return n_classes_; }
+  const std::vector<std::vector<Map>>& models() const { return models_; }
+  ModelMaps subset(std::span<const size_t> models) const;
+
+ private:
+  size_t n_classes_;
+  std::vector<std::vector<Map>> models_;
+};
+
+/// Fits each model, except those in `skip`. Give either `labels`, which index the columns (0 and 1
+/// for one column), or `values`, which only an isotonic fit of one column takes.
+ModelMaps fit_models(const Predictions& predictions, std::span<const int32_t> labels,
+                     std::span<const double> values, std::span<const double> weights = {},
+                     const Options& options = {}, std::span<const size_t> skip = {},
+                     const Execution& execution = {});
+
+/// Writes the calibrated predictions to `out`, of shape (models, rows, columns).
+void predict(const ModelMaps& maps, const Predictions& predictions, std::span<float> out,
+             const Execution& execution = {});
+void predict(const ModelMaps& maps, const Predictions& predictions, std::span<double> out,
              const Execution& execution = {});
 
 }  // namespace ensel::calibration

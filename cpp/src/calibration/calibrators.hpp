@@ -1,4 +1,7 @@
-// The functions of ensel/calibration.hpp on a given team, for callers that fit many models.
+// Each kind of map: its fit on a given team, the check of its parameters, and its evaluation.
+//
+// `evaluate` trusts its map and its scores, and `out` must not be `scores`. The fits that
+// ensel/calibration.hpp does not offer trust their rows too, which `fit_models` checks.
 #pragma once
 
 #include "ensel/calibration.hpp"
@@ -8,13 +11,29 @@ namespace ensel::calibration {
 
 Curve fit_isotonic(std::span<const double> scores, std::span<const double> y,
                    std::span<const double> weights, const IsotonicOptions& options, Team& team);
+void check(const Curve& curve);
+void evaluate(const Curve& curve, const double* scores, size_t n, double* out);
 
 Sigmoid fit_platt(std::span<const double> scores, std::span<const int32_t> labels,
                   std::span<const double> weights, bool logit, Team& team);
+void check(const Sigmoid& sigmoid);
+void evaluate(const Sigmoid& sigmoid, const double* scores, size_t n, double* out);
 
-void predict(const Curve& curve, std::span<const double> scores, std::span<double> out, Team& team);
+BetaMap fit_beta(std::span<const double> scores, std::span<const int32_t> labels,
+                 std::span<const double> weights, Team& team);
+void check(const BetaMap& map);
+void evaluate(const BetaMap& map, const double* scores, size_t n, double* out);
 
-void predict(const Sigmoid& sigmoid, std::span<const double> scores, std::span<double> out,
-             Team& team);
+VennAbers fit_venn_abers(std::span<const double> scores, std::span<const int32_t> labels,
+                         std::span<const double> weights, Team& team);
+void check(const VennAbers& map);
+void evaluate(const VennAbers& map, const double* scores, size_t n, double* out);
+
+/// `cells` holds one row of scores for each label.
+Softmax fit_temperature(std::span<const double> cells, std::span<const int32_t> labels,
+                        std::span<const double> weights, bool from_logits, Team& team);
+void check(const Softmax& map);
+void evaluate(const Softmax& map, const double* cells, size_t n_rows, size_t n_columns,
+              double* out);
 
 }  // namespace ensel::calibration

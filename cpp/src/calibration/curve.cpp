@@ -3,6 +3,7 @@
 // A binary search waits on each of its loads and mispredicts half of its branches. Here several
 // searches advance together without branching, so that their loads overlap.
 #include <cmath>
+#include <functional>
 
 #include "calibration/calibrators.hpp"
 #include "calibration/rows.hpp"
@@ -12,17 +13,6 @@ namespace ensel::calibration {
 namespace {
 
 constexpr size_t kBatch = 8;
-
-void check_curve(const Curve& curve, Team& team) {
-  check_finite("knots", curve.knots, team);
-  check_length("values", curve.values.size(), curve.knots.size());
-  check_finite("values", curve.values, team);
-  team.split(curve.knots.size() - 1, kChunk, 0.5, [&](size_t begin, size_t end) {
-    for (size_t i = begin; i < end; ++i) {
-      require(curve.knots[i] < curve.knots[i + 1], "knots must rise strictly");
-    }
-  });
-}
 
 /// The line from (x[0], y[0]) to (x[1], y[1]) at a score from x[0] to x[1]. It is monotone and
 /// exact at both ends. No slope is formed: that overflows where knots are very close.
@@ -57,21 +47,32 @@ void read(const Curve& curve, const double* scores, double* out) {
 
 }  // namespace
 
-void predict(const Curve& curve, std::span<const double> scores, std::span<double> out,
-             Team& team) {
-  check_curve(curve, team);
-  check_finite("scores", scores, team);
-  check_length("out", out.size(), scores.size());
-  team.split(scores.size(), kChunk, 5, [&](size_t i, size_t end) {
-    for (; i + kBatch <= end; i += kBatch) read<kBatch>(curve, &scores[i], &out[i]);
-    for (; i < end; ++i) read<1>(curve, &scores[i], &out[i]);
-  });
+void check(const Curve& curve) {
+  const auto is_finite = [](double value) { return std::isfinite(value); };
+  require(!curve.knots.empty(), "knots is empty");
+  check_length("values", curve.values.size(), curve.knots.size());
+  require(
+      std::ranges::all_of(curve.knots, is_finite) && std::ranges::all_of(curve.values, is_finite),
+      "knots and values must be finite");
+  require(std::ranges::adjacent_find(curve.knots, std::greater_equal{}) == curve.knots.end(),
+          "knots must rise strictly");
+}
+
+void evaluate(const Curve& curve, const double* scores, size_t n, double* out) {
+  size_t i = 0;
+  for (; i + kBatch <= n; i += kBatch) read<kBatch>(curve, scores + i, out + i);
+  for (; i < n; ++i) read<1>(curve, scores + i, out + i);
 }
 
 void predict(const Curve& curve, std::span<const double> scores, std::span<double> out,
              const Execution& execution) {
   Team team(execution);
-  predict(curve, scores, out, team);
+  check(curve);
+  check_finite("scores", scores, team);
+  check_length("out", out.size(), scores.size());
+  team.split(scores.size(), kChunk, 5, [&](size_t begin, size_t end) {
+    evaluate(curve, &scores[begin], end - begin, &out[begin]);
+  });
 }
 
 }  // namespace ensel::calibration

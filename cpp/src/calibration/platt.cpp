@@ -23,8 +23,6 @@ constexpr int kMaxSteps = 1000;      // Separable rows take about ln(total weigh
 constexpr double kConverged = 1e-5;  // In log-odds. A step this short leaves about its square.
 constexpr double kSufficient = 1e-4;
 
-const simd::CalibrationKernels& kernels() { return simd::kernels<simd::CalibrationKernels>(); }
-
 simd::Line line_of(const Sigmoid& sigmoid) {
   return {sigmoid.scale, sigmoid.center, sigmoid.slope, sigmoid.intercept};
 }
@@ -167,19 +165,15 @@ Sigmoid fit_platt(std::span<const double> scores, std::span<const int32_t> label
   return minimize(rows, n, extent, start, team);
 }
 
-void predict(const Sigmoid& sigmoid, std::span<const double> scores, std::span<double> out,
-             Team& team) {
+void check(const Sigmoid& sigmoid) {
   for (const double value : {sigmoid.scale, sigmoid.center, sigmoid.slope, sigmoid.intercept}) {
     require(std::isfinite(value), "a sigmoid's parameters must be finite; got ", value);
   }
-  const Extent extent = check_finite("scores", scores, team);
-  if (sigmoid.logit) check_probabilities(scores, extent, team);
-  check_length("out", out.size(), scores.size());
-  team.split(scores.size(), kChunk, 3, [&](size_t begin, size_t end) {
-    if (sigmoid.logit) kernels().logit(&scores[begin], end - begin, &out[begin]);
-    const double* f = sigmoid.logit ? &out[begin] : &scores[begin];
-    kernels().sigmoid(f, end - begin, line_of(sigmoid), &out[begin]);
-  });
+}
+
+void evaluate(const Sigmoid& sigmoid, const double* scores, size_t n, double* out) {
+  if (sigmoid.logit) kernels().logit(scores, n, out);
+  kernels().sigmoid(sigmoid.logit ? out : scores, n, line_of(sigmoid), out);
 }
 
 Sigmoid fit_platt(std::span<const double> scores, std::span<const int32_t> labels,
@@ -191,7 +185,13 @@ Sigmoid fit_platt(std::span<const double> scores, std::span<const int32_t> label
 void predict(const Sigmoid& sigmoid, std::span<const double> scores, std::span<double> out,
              const Execution& execution) {
   Team team(execution);
-  predict(sigmoid, scores, out, team);
+  check(sigmoid);
+  const Extent extent = check_finite("scores", scores, team);
+  if (sigmoid.logit) check_probabilities(scores, extent, team);
+  check_length("out", out.size(), scores.size());
+  team.split(scores.size(), kChunk, 3, [&](size_t begin, size_t end) {
+    evaluate(sigmoid, &scores[begin], end - begin, &out[begin]);
+  });
 }
 
 }  // namespace ensel::calibration

@@ -13,10 +13,9 @@ void check_length(const char* name, size_t length, size_t n_rows) {
 
 Extent check_finite(const char* name, std::span<const double> values, Team& team) {
   require(!values.empty(), name, " is empty");
-  const auto& kernels = simd::kernels<simd::CalibrationKernels>();
   std::vector<Extent> parts(Team::count_chunks(values.size(), kChunk));
   team.split(values.size(), kChunk, 0.3, [&](size_t begin, size_t end) {
-    parts[begin / kChunk] = kernels.extent(&values[begin], end - begin);
+    parts[begin / kChunk] = kernels().extent(&values[begin], end - begin);
   });
   Extent whole = parts[0];
   for (size_t chunk = 0; chunk < parts.size(); ++chunk) {
@@ -39,6 +38,20 @@ Extent check_weights(std::span<const double> weights, size_t n_rows, Team& team)
           extent.low < 0 ? extent.low : extent.high);
   require(extent.high > 0, "weights are zero for every row; at least one must be positive");
   return extent;
+}
+
+Buffer<double> shares_of(std::span<const double> weights, size_t n_rows, Team& team) {
+  const auto weight = [&](size_t row) { return weights.empty() ? 1 : weights[row]; };
+  const double total = team.sum(n_rows, kChunk, 1, [&](size_t begin, size_t end) {
+    double sum = 0;
+    for (size_t row = begin; row < end; ++row) sum += weight(row);
+    return sum;
+  });
+  Buffer<double> shares(n_rows);
+  team.split(n_rows, kChunk, 1, [&](size_t begin, size_t end) {
+    for (size_t row = begin; row < end; ++row) shares[row] = weight(row) / total;
+  });
+  return shares;
 }
 
 }  // namespace ensel::calibration

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <span>
+#include <vector>
 
 #include "buffer.hpp"
 #include "simd/calibration_kernels.hpp"
@@ -15,6 +17,10 @@ constexpr size_t kChunk = 16384;
 
 using simd::Extent;
 
+inline const simd::CalibrationKernels& kernels() {
+  return simd::kernels<simd::CalibrationKernels>();
+}
+
 inline double magnitude(Extent extent) { return std::max(-extent.low, extent.high); }
 
 void check_length(const char* name, size_t length, size_t n_rows);
@@ -24,6 +30,23 @@ Extent check_finite(const char* name, std::span<const double> values, Team& team
 
 /// The lowest and highest weight, both 1 if none are given.
 Extent check_weights(std::span<const double> weights, size_t n_rows, Team& team);
+
+/// Adds up the N sums that `part(begin, end)` gives for ranges of `chunk` rows, in order.
+template <size_t N, class Part>
+std::array<double, N> sum_rows(size_t n_rows, size_t chunk, double row_ns, Team& team,
+                               const Part& part) {
+  std::vector<std::array<double, N>> parts(Team::count_chunks(n_rows, chunk));
+  team.split(n_rows, chunk, row_ns,
+             [&](size_t begin, size_t end) { parts[begin / chunk] = part(begin, end); });
+  std::array<double, N> total{};
+  for (const auto& sums : parts) {
+    for (size_t i = 0; i < N; ++i) total[i] += sums[i];
+  }
+  return total;
+}
+
+/// Each row's share of the total weight.
+Buffer<double> shares_of(std::span<const double> weights, size_t n_rows, Team& team);
 
 /// The entries of `column` whose weight is positive.
 template <class T>

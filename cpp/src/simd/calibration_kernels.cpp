@@ -64,6 +64,19 @@ double class_weight(int32_t label, const int32_t* labels, const double* weights,
   });
 }
 
+[[gnu::flatten]] void logarithm(const double* probabilities, size_t n, double* out) {
+  const Doubles least = broadcast(1e-15);
+  for_each_vector<double>(n, [&](auto at) { at.put(out, log(max(at(probabilities), least))); });
+}
+
+[[gnu::flatten]] void exponential(const double* values, size_t n, double factor, double* out) {
+  const Doubles least = broadcast(-600.0);  // Products with the result stay far above underflow.
+  for_each_vector<double>(n, [&](auto at) {
+    const Doubles x = at(values) * factor;
+    at.put(out, x > least ? exp(max(x, least)) : Doubles{});
+  });
+}
+
 [[gnu::flatten]] void sigmoid(const double* scores, size_t n, Line line, double* out) {
   const Doubles far = broadcast(__DBL_MAX__);  // Unlike infinity, it can meet a slope of zero.
   for_each_vector<double>(n, [&](auto at) {
@@ -119,7 +132,8 @@ double class_weight(int32_t label, const int32_t* labels, const double* weights,
   return sums;
 }
 
-constexpr CalibrationKernels kKernels{extent, class_weight, logit, sigmoid, differentiate};
+constexpr CalibrationKernels kKernels{extent,      class_weight, logit,        logarithm,
+                                      exponential, sigmoid,      differentiate};
 
 }  // namespace
 

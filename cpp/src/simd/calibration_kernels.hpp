@@ -46,6 +46,10 @@ struct CalibrationKernels {
   double (*class_weight)(int32_t label, const int32_t* labels, const double* weights, size_t n);
   /// ln(p / (1 - p)), with both parts raised to at least 1e-15.
   void (*logit)(const double* probabilities, size_t n, double* out);
+  /// ln(p), with p raised to at least 1e-15; `out` may be `probabilities`.
+  void (*logarithm)(const double* probabilities, size_t n, double* out);
+  /// exp(factor * value), for products of at most 0; `out` may be `values`.
+  void (*exponential)(const double* values, size_t n, double factor, double* out);
   /// 1 / (1 + exp(line)); `out` may be `scores`.
   void (*sigmoid)(const double* scores, size_t n, Line line, double* out);
   Derivatives (*differentiate)(const PlattRows& rows, size_t begin, size_t end, Line line);

@@ -1,7 +1,11 @@
 import enum
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from ensel._core.predictions import Predictions
 
 _Floats = NDArray[np.float64]
 
@@ -10,27 +14,43 @@ class Interpolation(enum.Enum):
     step = 1
     centered = 2
 
+class Method(enum.Enum):
+    platt = 0
+    isotonic = 1
+    beta = 2
+    temperature = 3
+    venn_abers = 4
+
+class Scores(enum.Enum):
+    plain = 0
+    probabilities = 1
+    either = 2
+
+class Options:
+    def __init__(
+        self,
+        method: Method,
+        scores: Scores = ...,
+        increasing: bool = ...,
+        interpolation: Interpolation = ...,
+    ) -> None: ...
+
+class ModelMaps:
+    def __init__(self, n_classes: int, models: list[list[dict[str, Any]]]) -> None: ...
+    @property
+    def n_classes(self) -> int: ...
+    def to_dicts(self) -> list[list[dict[str, Any]]]: ...
+    def subset(self, models: Sequence[int], /) -> ModelMaps: ...
+    def predict_float32(self, predictions: Predictions, n_threads: int) -> NDArray[np.float32]: ...
+    def predict_float64(self, predictions: Predictions, n_threads: int) -> _Floats: ...
+
 def pav(y: _Floats, weights: _Floats | None, increasing: bool, n_threads: int) -> _Floats: ...
-def fit_isotonic(
-    scores: _Floats,
-    y: _Floats,
+def fit_models(
+    predictions: Predictions,
+    labels: NDArray[np.int32] | None,
+    values: _Floats | None,
     weights: _Floats | None,
-    increasing: bool,
-    interpolation: Interpolation,
+    options: Options,
+    skip: Sequence[int],
     n_threads: int,
-) -> tuple[_Floats, _Floats, bool]: ...
-def predict_curve(
-    knots: _Floats, values: _Floats, step: bool, scores: _Floats, n_threads: int
-) -> _Floats: ...
-def fit_platt(
-    scores: _Floats, labels: NDArray[np.int32], weights: _Floats | None, logit: bool, n_threads: int
-) -> tuple[bool, float, float, float, float]: ...
-def predict_sigmoid(
-    logit: bool,
-    scale: float,
-    center: float,
-    slope: float,
-    intercept: float,
-    scores: _Floats,
-    n_threads: int,
-) -> _Floats: ...
+) -> ModelMaps: ...

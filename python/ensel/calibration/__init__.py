@@ -1,10 +1,24 @@
-"""Maps from one model's scores to calibrated probabilities or values."""
+"""Maps from models' scores to calibrated probabilities or values."""
 
+from ensel.calibration._beta import Beta
 from ensel.calibration._isotonic import Isotonic
+from ensel.calibration._models import CalibratedModels, calibrate_models
 from ensel.calibration._pav import pav
 from ensel.calibration._platt import Platt
+from ensel.calibration._temperature import Temperature
+from ensel.calibration._venn_abers import VennAbers
 
-__all__ = ["Isotonic", "Platt", "pav"]
+__all__ = [
+    "Beta",
+    "CalibratedModels",
+    "Isotonic",
+    "Platt",
+    "Temperature",
+    "VennAbers",
+    "calibrate_models",
+    "pav",
+]
 
 # Pickles name the public module, so that the private ones are free to move.
-Isotonic.__module__ = Platt.__module__ = pav.__module__ = __name__
+for _name in __all__:
+    globals()[_name].__module__ = __name__

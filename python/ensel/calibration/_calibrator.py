@@ -1,20 +1,105 @@
-"""What the calibrators share: their repr, the check of their rows, and the not-fitted error."""
+"""What the calibrators share: each one names a native method, and this class does the rest."""
 
+import abc
+import contextlib
 import inspect
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ensel._arguments import Floats, as_real_array, as_vector, as_weights, check_same_index
+from ensel._arguments import (
+    Floats,
+    as_finite_vector,
+    as_real_array,
+    as_weights,
+    check_same_index,
+    count_threads,
+    warn,
+)
+from ensel._core import calibration as native
+from ensel._labels import encode_labels
+from ensel._predictions import Predictions
+
+_LIGHT_WEIGHT = 0.1
 
 
 class NotFittedError(ValueError, AttributeError):
     """Has the bases of scikit-learn's, so that ``hasattr`` works on fitted properties."""
 
 
-class Calibrator:
+class Calibrator(abc.ABC):
     """A calibrator keeps each constructor argument, unchanged, under the same name."""
+
+    n_jobs: int | None
+    classes_: NDArray[Any] | None
+    _maps: native.ModelMaps  # Of one model.
+    _counts_rows: ClassVar[bool] = False  # Whether the scale of the weights matters.
+
+    def __init__(self, *, n_jobs: int | None = None) -> None:
+        self.n_jobs = n_jobs
+        count_threads(n_jobs)
+        self._options()
+
+    def fit(
+        self,
+        scores: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        classes: ArrayLike | None = None,
+    ) -> Self:
+        """Fit to one model's held-out scores.
+
+        Parameters
+        ----------
+        scores : array-like of shape (samples,) or (samples, classes)
+            Finite numbers: the positive class's score, or one column a class.
+        y : array-like of shape (samples,)
+            Labels: 0/1, -1/1, bool, text or categories. `Isotonic` takes numbers too.
+        sample_weight : array-like of shape (samples,), optional
+            Counts: 2 repeats a row, and 0 leaves it out.
+        classes : array-like, optional
+            The classes in the order of the columns; of two, the last is the positive one. By
+            default, in sorted order.
+
+        Returns
+        -------
+        self
+        """
+        given = as_scores(scores)
+        found = None
+        targets: NDArray[Any]
+        if given.ndim == 1 and classes is None and self._takes_as_values(y):
+            targets = as_finite_vector("y", y)
+        else:
+            targets, found = encode_labels(y, given.shape[1] if given.ndim == 2 else 2, classes)
+        if len(given) != len(targets):
+            raise ValueError(f"scores has {len(given)} rows, but y has {len(targets)}")
+        check_same_index(scores=scores, y=y, sample_weight=sample_weight)
+        weights = as_weights(sample_weight, len(targets))
+        n_threads = count_threads(self.n_jobs)
+        with self._explaining(given):
+            maps = self._fit_maps(Predictions((given,)), targets, weights, (), n_threads)
+        return self._adopt(maps, found)
+
+    def predict(self, scores: ArrayLike) -> Floats:
+        """Return the calibrated scores.
+
+        Parameters
+        ----------
+        scores : array-like of shape (samples,) or (samples, classes)
+            Of the kind given to `fit`.
+
+        Returns
+        -------
+        ndarray of float64
+            The positive class's probability (or the fitted target), or one column a class.
+        """
+        given = self._as_new_scores(scores)
+        with self._explaining(given):
+            return self._apply(given, count_threads(self.n_jobs))
 
     def __repr__(self) -> str:
         changed = (
@@ -24,25 +109,95 @@ class Calibrator:
         )
         return f"{type(self).__name__}({', '.join(changed)})"
 
+    @abc.abstractmethod
+    def _options(self) -> native.Options:
+        """Check the constructor's arguments, and translate them."""
+
+    def _takes_as_values(self, y: ArrayLike) -> bool:
+        return False
+
+    def _need_for_probabilities(self) -> tuple[str, str] | None:
+        """What needs scores from 0 to 1, and the remedy for others; None if nothing does."""
+        return None
+
+    def _fit_maps(
+        self,
+        predictions: Predictions,
+        targets: NDArray[Any],
+        weights: Floats | None,
+        skip: Sequence[int],
+        n_threads: int,
+    ) -> native.ModelMaps:
+        """Fit each model to int32 class indices or float64 values, leaving ``self`` as it is."""
+        if weights is not None and self._counts_rows:
+            mean = weights.sum() / np.count_nonzero(weights > 0)
+            if mean < _LIGHT_WEIGHT:
+                warn(
+                    f"sample_weight averages {mean:.3g}, but {type(self).__name__} takes weights "
+                    "as counts of rows, and few rows pull every probability toward 0.5; rescale "
+                    "the weights to average 1"
+                )
+        labels, values = (None, targets) if targets.dtype.kind == "f" else (targets, None)
+        options = self._options()
+        return native.fit_models(
+            predictions.native(), labels, values, weights, options, skip, n_threads
+        )
+
+    def _adopt(self, maps: native.ModelMaps, classes: NDArray[Any] | None) -> Self:
+        self._maps, self.classes_ = maps, classes
+        return self
+
+    def _apply(self, scores: NDArray[Any], n_threads: int) -> Floats:
+        """Calibrate a real array of one model's scores, keeping its shape."""
+        view = Predictions((scores,), ("blend",)).native()
+        return self._maps.predict_float64(view, n_threads).reshape(scores.shape)
+
+    def _as_new_scores(self, scores: ArrayLike) -> NDArray[Any]:
+        self._check_fitted()
+        given = as_scores(scores)
+        n_classes = self._maps.n_classes
+        if not (n_classes <= 2 if given.ndim == 1 else n_classes == given.shape[1]):
+            fitted = f"{n_classes} classes" if n_classes else "one column of scores"
+            raise ValueError(
+                f"scores has shape {given.shape}, but this {type(self).__name__} was fitted on "
+                f"{fitted}; give the columns that were given to fit"
+            )
+        return given
+
+    def _fitted_maps(self) -> list[dict[str, Any]]:
+        self._check_fitted()
+        return self._maps.to_dicts()[0]
+
     def _check_fitted(self) -> None:
         if not hasattr(self, "classes_"):
             raise NotFittedError(
                 f"this {type(self).__name__} is not fitted; call fit(scores, y) first"
             )
 
+    @contextlib.contextmanager
+    def _explaining(self, scores: NDArray[Any]) -> Iterator[None]:
+        """Reword the native error for a bad score, which speaks of a library of models."""
+        try:
+            yield
+        except ValueError:
+            bad, remedy = ~np.isfinite(scores), "; drop or fill that row"
+            if not bad.any() and (need := self._need_for_probabilities()):
+                bad = (scores < 0) | (scores > 1)
+                remedy = f", but {need[0]} needs probabilities from 0 to 1; {need[1]}"
+            if not bad.any():
+                raise
+            place = np.unravel_index(np.argmax(bad), bad.shape)
+            value = str(scores[place]).removesuffix(".0")
+            raise ValueError(f"scores holds {value} at row {place[0]}{remedy}") from None
 
-def as_float_vector(name: str, values: ArrayLike) -> Floats:
-    """Return a contiguous float64 vector. The native library refuses NaN and inf, by row."""
-    vector = as_vector(name, as_real_array(name, values))
-    return np.require(vector, np.float64, ["C_CONTIGUOUS", "ALIGNED"])
 
-
-def check_rows(
-    scores: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, targets: NDArray[Any]
-) -> tuple[Floats, Floats | None]:
-    """Return scores and weights that match ``y``, of which ``targets`` is the checked form."""
-    check_same_index(scores=scores, y=y, sample_weight=sample_weight)
-    vector = as_float_vector("scores", scores)
-    if len(vector) != len(targets):
-        raise ValueError(f"scores has {len(vector)} rows, but y has {len(targets)}")
-    return vector, as_weights(sample_weight, len(targets))
+def as_scores(scores: ArrayLike) -> NDArray[Any]:
+    """Return a real vector, or a matrix of two or more columns. Its values are checked natively."""
+    array = as_real_array("scores", scores)
+    if array.ndim not in (1, 2):
+        raise ValueError(
+            f"scores must have one dimension, or two with a column a class; got shape {array.shape}"
+        )
+    if array.size == 0:
+        raise ValueError("scores is empty")
+    return array[:, 0] if array.shape[1:] == (1,) else array

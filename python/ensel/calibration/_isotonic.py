@@ -1,21 +1,22 @@
 """Calibration by the best monotone function of the scores."""
 
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from ensel._arguments import Floats, check_flag, count_threads
+from ensel._arguments import Floats, as_array, check_flag
 from ensel._core import calibration as native
-from ensel._labels import encode_labels
-from ensel.calibration._calibrator import Calibrator, as_float_vector, check_rows
+from ensel.calibration._calibrator import Calibrator
 
 
 class Isotonic(Calibrator):
     """Isotonic regression: the monotone function of the scores with least squared error.
 
     Rows with equal scores are pooled, then adjacent violators, into blocks that share one
-    value. The function is constant beyond the fitted scores.
+    value. The function is constant beyond the fitted scores. More than two classes are fitted
+    one against the rest, and the results scaled to sum to 1.
+
+    With one column of scores, numbers in ``y`` are taken literally unless ``classes`` is given.
 
     Parameters
     ----------
@@ -31,9 +32,10 @@ class Isotonic(Calibrator):
     Attributes
     ----------
     knots_, values_ : ndarray of shape (knots,)
-        The rising scores at which the function bends or jumps, and its value at each.
-    classes_ : ndarray of shape (2,) or None
-        The negative and the positive class, or None if ``y`` was taken as numbers.
+        The rising scores at which the function bends or jumps, and its value at each. For more
+        than two classes, a list with one array a class.
+    classes_ : ndarray or None
+        The classes in order, or None if ``y`` was taken as numbers.
 
     Examples
     --------
@@ -50,82 +52,39 @@ class Isotonic(Calibrator):
     ) -> None:
         self.increasing = increasing
         self.interpolation = interpolation
-        self.n_jobs = n_jobs
-        self._check_options()
+        super().__init__(n_jobs=n_jobs)
 
-    def fit(
-        self,
-        scores: ArrayLike,
-        y: ArrayLike,
-        sample_weight: ArrayLike | None = None,
-        *,
-        classes: ArrayLike | None = None,
-    ) -> Self:
-        """Fit the function to held-out scores.
+    @property
+    def knots_(self) -> Any:
+        """The rising scores at which the function bends or jumps."""
+        return self._field("knots")
 
-        Parameters
-        ----------
-        scores : array-like of shape (samples,)
-            Finite numbers, in any order.
-        y : array-like of shape (samples,)
-            Numbers, which are taken literally, or two classes as text or categories.
-        sample_weight : array-like of shape (samples,), optional
-            Counts: 2 repeats a row, and 0 leaves it out.
-        classes : array-like of shape (2,), optional
-            The negative and the positive class; by default, in sorted order. It makes numbers
-            labels too: with ``classes=[-1, 1]``, predictions run from 0 to 1.
+    @property
+    def values_(self) -> Any:
+        """The function's value at each knot."""
+        return self._field("values")
 
-        Returns
-        -------
-        self
-        """
-        options = self._check_options()
-        targets, found = _as_targets(y, classes)
-        x, weights = check_rows(scores, y, sample_weight, targets)
-        self.knots_, self.values_, self._step = native.fit_isotonic(x, targets, weights, *options)
-        self.classes_ = found
-        return self
+    def _field(self, name: str) -> Floats | list[Floats]:
+        arrays: list[Floats] = [curve[name] for curve in self._fitted_maps()]
+        return arrays[0] if len(arrays) == 1 else arrays
 
-    def predict(self, scores: ArrayLike) -> Floats:
-        """Return the calibrated value of each score.
-
-        Parameters
-        ----------
-        scores : array-like of shape (samples,)
-            Finite numbers.
-
-        Returns
-        -------
-        ndarray of shape (samples,)
-            The probability of the positive class, or the fitted target.
-        """
-        self._check_fitted()
-        x = as_float_vector("scores", scores)
-        n_threads = count_threads(self.n_jobs)
-        return native.predict_curve(self.knots_, self.values_, self._step, x, n_threads)
-
-    def _check_options(self) -> tuple[bool, native.Interpolation, int]:
+    def _options(self) -> native.Options:
         forms = native.Interpolation.__members__
         if not isinstance(self.interpolation, str) or self.interpolation not in forms:
             raise ValueError(
                 f"interpolation must be one of {', '.join(map(repr, forms))}; "
                 f"got {self.interpolation!r}"
             )
-        increasing = check_flag("increasing", self.increasing)
-        return increasing, forms[self.interpolation], count_threads(self.n_jobs)
+        return native.Options(
+            native.Method.isotonic,
+            increasing=check_flag("increasing", self.increasing),
+            interpolation=forms[self.interpolation],
+        )
 
-
-def _as_targets(y: ArrayLike, classes: ArrayLike | None) -> tuple[Floats, NDArray[Any] | None]:
-    if classes is None and not _holds_labels(y):
-        return as_float_vector("y", y), None
-    labels, found = encode_labels(y, 2, classes)
-    return labels.astype(np.float64), found
-
-
-def _holds_labels(y: ArrayLike) -> bool:
-    if str(getattr(y, "dtype", "")) == "category":
-        return True
-    array = np.asarray(y)
-    if array.dtype.kind == "O":
-        return any(isinstance(value, str | bytes) for value in array.flat)
-    return array.dtype.kind in "SUT"
+    def _takes_as_values(self, y: ArrayLike) -> bool:
+        if str(getattr(y, "dtype", "")) == "category":
+            return False
+        array = as_array("y", y)
+        if array.dtype.kind == "O":
+            return not any(isinstance(value, str | bytes) for value in array.flat)
+        return array.dtype.kind not in "SUT"

@@ -1,10 +1,17 @@
 """Isotonic regression of a sequence that is already in order."""
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-from ensel._arguments import Floats, as_weights, check_flag, check_same_index
+from ensel._arguments import (
+    Floats,
+    as_real_array,
+    as_vector,
+    as_weights,
+    check_flag,
+    check_same_index,
+)
 from ensel._core import calibration as native
-from ensel.calibration._calibrator import as_float_vector
 
 
 def pav(y: ArrayLike, sample_weight: ArrayLike | None = None, increasing: bool = True) -> Floats:
@@ -32,5 +39,5 @@ def pav(y: ArrayLike, sample_weight: ArrayLike | None = None, increasing: bool =
     """
     increasing = check_flag("increasing", increasing)
     check_same_index(y=y, sample_weight=sample_weight)
-    targets = as_float_vector("y", y)
+    targets = np.require(as_vector("y", as_real_array("y", y)), np.float64, ["C", "A"])
     return native.pav(targets, as_weights(sample_weight, len(targets)), increasing, n_threads=0)
