@@ -42,6 +42,9 @@ SCORES = {
     "tiny": lambda p, rng: p * 1e-42,
     "huge": lambda p, rng: (p - 0.5) * 1e39,
     "outliers": lambda p, rng: with_outliers(p, rng, 1e6).astype(np.float32),
+    "outliers that cancel": lambda p, rng: (
+        p + 1e7 * np.outer(rng.random(len(p)) < 0.1, rng.choice([-1, 1], p.shape[1]))
+    ),
     "outliers beyond float32": lambda p, rng: with_outliers(p, rng, 1e60),
 }
 WEIGHTS = {
@@ -58,9 +61,9 @@ def assert_finds_the_best(predictions, y, metric, steps=12, **options):
     for step in range(steps):
         scores = selector.scores()
         gaps = scores.max() - scores
-        for within in (0.0, float(np.median(gaps))):
+        for within in (0.0, np.median(gaps) + 1e-13):
             found = set(selector.best(within=within))
-            assert set(np.flatnonzero(gaps <= within + 1e-14)) <= found
+            assert set(np.flatnonzero(gaps <= max(within - 1e-14, 1e-14))) <= found
             assert found <= set(np.flatnonzero(gaps <= within + 1e-11))
         best = selector.best()[0]
         for _ in range(1 + step // 2):
@@ -100,6 +103,19 @@ def test_multiclass_roc_auc_leaves_out_a_class_that_never_occurs(shape, weighted
     sample_weight = rng.uniform(0.1, 3, n_rows) if weighted else None
     p = odds / odds.sum(axis=2, keepdims=True)
     assert_finds_the_best(p, y, "roc_auc", sample_weight=sample_weight)
+
+
+@pytest.mark.parametrize("weights", [None, "fractional", "bootstrap"])
+@pytest.mark.parametrize("n_mislabelled", [0, 2])
+@pytest.mark.parametrize("decimals", [1, 9])
+@pytest.mark.parametrize("metric", ["roc_auc", "average_precision"])
+def test_easy_data_keeps_every_tie_for_the_lead(metric, decimals, n_mislabelled, weights):
+    rng = np.random.default_rng(5)
+    y = np.arange(100) % 2
+    p = np.round(y[:, None] + 0.5 * rng.standard_normal((100, 200)), decimals)
+    y[:n_mislabelled] ^= 1
+    sample_weight = weights and WEIGHTS[weights](len(y), rng)
+    assert_finds_the_best(p, y, metric, sample_weight=sample_weight)
 
 
 @pytest.mark.parametrize("n_positive", [1, 499])

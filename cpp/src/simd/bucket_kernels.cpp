@@ -11,7 +11,8 @@ constexpr size_t kLine = 2 * kStretches;
 constexpr size_t kParts = kStretches / kDoubles;
 
 void deal(const float* values, const BucketCells& cells, const BucketMap& given, int32_t* counts) {
-  constexpr size_t kBatch = 256;
+  constexpr size_t kBatch = 128;
+  constexpr size_t kAhead = 512;
   const BucketMap map = given;
   const Floats knee = broadcast(map.knee);
   alignas(64) uint32_t slots[kBatch];
@@ -20,6 +21,10 @@ void deal(const float* values, const BucketCells& cells, const BucketMap& given,
     const float* bases = cells.bases + begin;
     const int32_t* offsets = cells.offsets + begin;
     for_each_vector<float>(n, [&](auto at) {
+      // The hardware stops reading ahead while a batch is being counted.
+      __builtin_prefetch(values + begin + at.index + kAhead);
+      __builtin_prefetch(bases + at.index + kAhead);
+      __builtin_prefetch(offsets + at.index + kAhead);
       const Floats sum =
           max(min(at(bases) + at(values + begin), broadcast(map.high)), broadcast(map.low));
       const Ints distance = (Ints)((Floats)((Ints)sum & INT32_MAX) + knee) - (Ints)knee;
@@ -47,7 +52,7 @@ Doubles widened(const int32_t* counts) {
 #elif defined(__AVX2__)
   return _mm256_cvtepi32_pd(load_as<__m128i>(counts));
 #else
-  return __builtin_convertvector(load_as<Vector<int32_t, kBytes / 2> >(counts), Doubles);
+  return __builtin_convertvector(load_as<Vector<int32_t, kBytes / 2>>(counts), Doubles);
 #endif
 }
 
@@ -55,30 +60,41 @@ void clear(int32_t* line) {
   for (size_t i = 0; i < kLine; i += kFloats) store(line + i, Ints{});
 }
 
-double inversions(int32_t* counts, size_t n_lines, size_t line_size) {
-  Doubles negatives[kParts] = {};
-  Doubles positives[kParts] = {};
-  Doubles inverted[kParts] = {};
+/// `read` loads counts as a vector of some type that holds their products.
+template <class Read>
+double sum_inversions(int32_t* counts, size_t n_lines, size_t line_size, Read read) {
+  using Sums = decltype(read(counts));
+  constexpr size_t kLanes = kBytes / sizeof(Sums{}[0]);
+  Sums negatives[kStretches / kLanes] = {};
+  Sums positives[kStretches / kLanes] = {};
+  Sums inverted[kStretches / kLanes] = {};
   for (size_t i = 0; i < n_lines; ++i) {
     int32_t* line = counts + i * line_size;
 #pragma GCC unroll 8
-    for (size_t part = 0; part < kParts; ++part) {
-      const Doubles here = widened(line + kStretches + part * kDoubles);
+    for (size_t part = 0; part < kStretches / kLanes; ++part) {
+      const Sums here = read(line + kStretches + part * kLanes);
       inverted[part] += here * negatives[part];
       positives[part] += here;
-      negatives[part] += widened(line + part * kDoubles);
+      negatives[part] += read(line + part * kLanes);
     }
     clear(line);
   }
   double total = 0;
   double above = 0;
-  for (size_t part = 0; part < kParts; ++part) {
-    for (size_t lane = 0; lane < kDoubles; ++lane) {
+  for (size_t part = 0; part < kStretches / kLanes; ++part) {
+    for (size_t lane = 0; lane < kLanes; ++lane) {
       total += inverted[part][lane] + positives[part][lane] * above;
       above += negatives[part][lane];
     }
   }
   return total;
+}
+
+double inversions(int32_t* counts, size_t n_lines, size_t line_size, double n_pairs) {
+  const auto as_integers = [](const int32_t* from) { return load_as<Vector<uint32_t>>(from); };
+  const auto as_doubles = [](const int32_t* from) { return widened(from); };
+  return n_pairs <= UINT32_MAX ? sum_inversions(counts, n_lines, line_size, as_integers)
+                               : sum_inversions(counts, n_lines, line_size, as_doubles);
 }
 
 double precisions(int32_t* counts, size_t n_lines, double negative_unit) {

@@ -40,7 +40,8 @@ struct BucketKernels {
   void (*deal)(const float* values, const BucketCells& cells, const BucketMap& map,
                int32_t* counts);
   /// The summed weight of the pairs whose negative is in a higher bucket than their positive.
-  double (*inversions)(int32_t* counts, size_t n_lines, size_t line_size);
+  /// `n_pairs` is at least that of all pairs.
+  double (*inversions)(int32_t* counts, size_t n_lines, size_t line_size, double n_pairs);
   /// The weighted sum of the positives' precisions, counting the negatives in higher buckets, each
   /// `negative_unit` times, and the positives down to the next lower bucket.
   double (*precisions)(int32_t* counts, size_t n_lines, double negative_unit);

@@ -37,8 +37,9 @@ template <class Use>
   for (size_t i = 0; i < 2 * kVectors; ++i) {
     const auto both = (Vector<uint32_t>)counts[i / 2];
     const auto count = (Vector<int32_t>)(i % 2 == 0 ? both & 0xffff : both >> 16);
-    use(i, multiply_add(__builtin_convertvector(count, Floats), broadcast(tally.unit),
-                        broadcast(tally.certain)));
+    const Floats above = multiply_add(__builtin_convertvector(count, Floats), broadcast(tally.unit),
+                                      broadcast(tally.certain));
+    use(i, max(above, Floats{}));
   }
 }
 
@@ -46,10 +47,17 @@ template <bool Precision>
 void sum_anchors(const int16_t* block, const Pairs& pairs, double* out) {
   constexpr size_t kRun = 16;  // Anchors summed in float32.
   double totals[2 * kVectors * kFloats] = {};
+  constexpr size_t kAhead = 6;
   const Rival* rival = pairs.rivals;
+  size_t fetched = 0;
   for (size_t begin = 0; begin < pairs.n_anchors; begin += kRun) {
     Floats sums[2 * kVectors] = {};
     for (size_t a = begin; a < min(begin + kRun, pairs.n_anchors); ++a) {
+      const size_t wanted = pairs.anchors[min(a + kAhead, pairs.n_anchors - 1)].n_fetched;
+      for (; fetched < wanted; ++fetched) {
+        for (size_t i = 0; i < kVectors * kLevels; i += 64 / sizeof(int16_t))
+          __builtin_prefetch(block + pairs.fetches[fetched] + i);
+      }
       const Anchor& anchor = pairs.anchors[a];
       const Floats weight = broadcast(anchor.weight);
       if constexpr (Precision) {

@@ -29,13 +29,15 @@ struct Anchor {
   uint32_t offset;
   float weight;
   Tally negatives;
-  Tally positives;  ///< Used only for precision.
+  Tally positives;         ///< Used only for precision.
+  uint32_t n_fetched = 0;  ///< How many of `Pairs::fetches` it and the anchors before it need.
 };
 
 struct Pairs {
   const Anchor* anchors;
   size_t n_anchors;
-  const Rival* rivals;  ///< Those of each tally in turn.
+  const Rival* rivals;      ///< Those of each tally in turn.
+  const uint32_t* fetches;  ///< Cells' offsets in order of first use, for reading ahead.
 };
 
 /// A block holds `width` levels a cell, from 0 to 32767. Each kernel writes one sum a model, which

@@ -87,18 +87,31 @@ bool RankBuckets::fit(const Blend& blend, int most_bits, Team& team) {
   // Rounding that grows with the sum itself moves it by a few positions, which the kernel allows
   // for. The rest grows with the base, or comes from the exact score's own float64 addition.
   const double least_error = 0x1p-50 * (std::abs(centre) + std::abs(contest_.library.origin(0, 0)));
+  const auto error_of = [=](float base) {
+    return 0x1p-21f * std::abs(base) + static_cast<float>(least_error);
+  };
   // Precision also counts the positives that may tie with each one, and seeks them only as far as
   // the next bucket. A positive that is less sure of its place goes to the top.
-  const double most_error =
-      curve_ == Curve::roc ? INFINITY : std::ldexp(knee * n_positions_, -23 - most_bits) / 8;
-  const double n_unfit = team.sum(sums.size(), 16384, 0.5, [&](size_t begin, size_t end) {
+  const double most_error_rate = std::ldexp(n_positions_, -23 - most_bits) / 8;
+  const auto is_unsure = [&](size_t cell) {
+    const double error = error_of(bases_[cell]);
+    if (error <= most_error_rate * knee || (offsets_[cell] & simd::kStretches) == 0) return false;
+    team.checkpoint();
+    return std::ranges::any_of(contest_.models, [&](size_t model) {
+      const double size = std::abs(double{bases_[cell]} + contest_.library.floats(model)[cell]);
+      return error > most_error_rate * (knee + size - 2 * error);
+    });
+  };
+  const double n_unfit = team.sum(sums.size(), 4096, 0.5, [&](size_t begin, size_t end) {
     int32_t n_large = 0;
     for (size_t cell = begin; cell < end; ++cell) {
       const auto base = static_cast<float>(sums[cell] - centre);
-      const float error = 0x1p-21f * std::abs(base) + static_cast<float>(least_error);
-      const float raised = error <= static_cast<float>(most_error) ? base + error : INFINITY;
-      bases_[cell] = (offsets_[cell] & simd::kStretches) != 0 ? raised : base - error;
+      const float error = error_of(base);
+      bases_[cell] = (offsets_[cell] & simd::kStretches) != 0 ? base + error : base - error;
       n_large += !(error < static_cast<float>(kLargest));
+    }
+    for (size_t cell = begin; curve_ != Curve::roc && cell < end; ++cell) {
+      if (is_unsure(cell)) bases_[cell] = INFINITY;
     }
     return n_large;
   });
@@ -117,7 +130,9 @@ void RankBuckets::tighten(std::span<Bound> bounds, int bits, Team& team) const {
   const size_t n_cells = bases_.size();
   const double model_ns = 0.5 * static_cast<double>(n_cells) + 0.05 * static_cast<double>(n_counts);
 
-  const size_t group = static_cast<size_t>(2e4 / model_ns) + 1;
+  // A task's histogram is cleared as it is read, so only its first use pays for that.
+  const double task_ns = std::clamp(model_ns * static_cast<double>(bounds.size()) / 16, 1e4, 1e6);
+  const size_t group = static_cast<size_t>(task_ns / model_ns) + 1;
   team.split(bounds.size(), group, model_ns, [&](size_t begin, size_t end) {
     Buffer<int32_t> counts(n_counts);
     std::ranges::fill(counts, 0);
@@ -141,11 +156,13 @@ double RankBuckets::lowest_loss(int32_t* counts, size_t n_lines) const {
   for (const RankedColumn& column : columns_) {
     const double positive_unit = unit_of(column.positives);
     const double negative_unit = unit_of(column.negatives);
-    const double share = positive_unit / column.positives;
-    total += curve_ == Curve::roc
-                 ? 1 - kernels.inversions(counts + column.index * kLine, n_lines, line_size) *
-                           share * (negative_unit / column.negatives)
-                 : kernels.precisions(counts, n_lines, negative_unit / positive_unit) * share;
+    const double n_positives = column.positives / positive_unit;
+    const double n_pairs = n_positives * (column.negatives / negative_unit);
+    int32_t* histogram = counts + column.index * kLine;
+    total +=
+        curve_ == Curve::roc
+            ? 1 - kernels.inversions(histogram, n_lines, line_size, n_pairs) / n_pairs
+            : kernels.precisions(histogram, n_lines, negative_unit / positive_unit) / n_positives;
   }
   return -total / static_cast<double>(columns_.size()) - score_rounding(contest_.truth);
 }

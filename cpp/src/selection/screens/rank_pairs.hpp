@@ -7,6 +7,7 @@
 // Pairs grow with the square of the rows, so the list is given up once it passes a budget.
 #pragma once
 
+#include <array>
 #include <optional>
 
 #include "selection/screens/envelope.hpp"
@@ -23,12 +24,12 @@ class RankPairs {
   bool bound(const Blend& blend, std::span<Bound> bounds, double budget_ns, Team& team);
 
  private:
-  /// A cell's sum, and the lowest and highest that one more pick can make it, all in levels.
+  /// The lowest and highest sum that one more pick can give a cell, in levels.
   struct Reach {
-    double value;  ///< The lowest.
+    double value;  ///< The lowest, by which cells are sorted.
     double highest;
-    double sum;
     double weight;
+    uint32_t sum;  ///< The sum so far, in 256ths of a level. It wraps, but small differences hold.
     uint32_t cell;
   };
 
@@ -39,12 +40,38 @@ class RankPairs {
     std::vector<double> weight_from;  ///< Of each cell and all after it.
   };
 
+  /// Of a side's cells, those before `begin` never count against a positive, and those from `end`
+  /// on always do.
+  struct Window {
+    uint32_t begin = 0;
+    uint32_t end = 0;
+
+    size_t size() const { return end - begin; }
+  };
+
+  /// A run of one column's positives, whose pairs are listed and compared together.
+  struct Batch {
+    size_t column;  ///< Its place in `columns_`.
+    size_t first;
+    std::vector<std::array<Window, 2>> windows;  ///< On the negatives, and on the positives.
+    size_t n_pairs = 0;
+  };
+
   void measure(Team& team);
   void quantise(Team& team);
+  double slack(const Blend& blend) const;
   void arrange(Side& side, const Blend& blend, Team& team) const;
-  bool list_pairs(const Blend& blend, double most_pairs, Team& team);
-  simd::Tally list_rivals(const Reach& anchor, const Side& side, size_t begin, size_t end,
-                          double lead, double scale);
+  double pair_ns() const;
+  /// How far each of the contest's models falls short of a perfect score, if a negative outranks a
+  /// positive once it leads by `lead` levels. Empty if that takes too many pairs.
+  std::vector<double> shortfalls(double lead, double most_pairs, Team& team);
+  /// Makes exact the bounds whose least and most shortfall leave only one possible score.
+  void settle(std::span<Bound> bounds, std::span<const double> least,
+              std::span<const double> most) const;
+  std::vector<Batch> plan(double negatives_lead, double most_pairs) const;
+  void compare(const Batch& batch, double lead, double* out, Team& team) const;
+  simd::Tally list_rivals(const Reach& anchor, const Side& side, Window window, double lead,
+                          double scale, simd::Rival*& out) const;
 
   Contest contest_;
   Curve curve_;
@@ -60,10 +87,6 @@ class RankPairs {
   double largest_value_ = 0;
   Buffer<int16_t> levels_;
   std::vector<size_t> places_;  // Each model's place among the contest's.
-
-  std::vector<simd::Anchor> anchors_;
-  std::vector<simd::Rival> rivals_;
-  std::vector<uint32_t> in_reach_;
 };
 
 }  // namespace ensel
