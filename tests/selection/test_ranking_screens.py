@@ -118,6 +118,15 @@ def test_easy_data_keeps_every_tie_for_the_lead(metric, decimals, n_mislabelled,
     assert_finds_the_best(p, y, metric, sample_weight=sample_weight)
 
 
+@pytest.mark.parametrize("scores", ["float32", "heavy ties"])
+@pytest.mark.parametrize("metric", ["roc_auc", "average_precision"])
+def test_many_weighted_rows_may_crowd_into_one_bucket(metric, scores):
+    rng = np.random.default_rng(6)
+    p, y = library(rng, 200_000, 4)
+    sample_weight = WEIGHTS["fractional"](len(y), rng)
+    assert_finds_the_best(SCORES[scores](p, rng), y, metric, steps=2, sample_weight=sample_weight)
+
+
 @pytest.mark.parametrize("n_positive", [1, 499])
 @pytest.mark.parametrize("metric", METRICS)
 def test_a_class_may_have_one_row(metric, n_positive):

@@ -41,7 +41,8 @@ void deal(const float* values, const BucketCells& cells, const BucketMap& given,
     } else {
       const int32_t* weights = cells.weights + begin;
 #pragma GCC unroll 8
-      for (size_t i = 0; i < n; ++i) counts[slots[i]] += weights[i];
+      for (size_t i = 0; i < n; ++i)
+        reinterpret_cast<uint32_t&>(counts[slots[i]]) += static_cast<uint32_t>(weights[i]);
     }
   }
 }
@@ -97,25 +98,26 @@ double inversions(int32_t* counts, size_t n_lines, size_t line_size, double n_pa
                                : sum_inversions(counts, n_lines, line_size, as_doubles);
 }
 
-double precisions(int32_t* counts, size_t n_lines, double negative_unit) {
+double precisions(int32_t* counts, size_t n_lines, double negative_unit, double n_positives) {
   int32_t* const end = counts + n_lines * kLine;
-  Ints totals[kLine / kFloats] = {};
+  Doubles totals[2 * kParts] = {};
   for (const int32_t* line = counts; line < end; line += kLine) {
-#pragma GCC unroll 8
-    for (size_t i = 0; i < kLine / kFloats; ++i) totals[i] += load(line + i * kFloats);
+#pragma GCC unroll 16
+    for (size_t i = 0; i < 2 * kParts; ++i) totals[i] += widened(line + i * kDoubles);
   }
-  int32_t above[kLine] = {};
+  double above[kLine] = {};
   int32_t after_end[kLine] = {};  // The line that continues each stretch.
   for (size_t i = 1; i < kLine; ++i) {
     if (i == kStretches) continue;
-    above[i] = above[i - 1] + totals[(i - 1) / kFloats][(i - 1) % kFloats];
+    above[i] = above[i - 1] + totals[(i - 1) / kDoubles][(i - 1) % kDoubles];
     after_end[i - 1] = counts[i];
   }
+  const double n_counted = above[kLine - 1] + totals[2 * kParts - 1][kDoubles - 1];
   Doubles negatives[kParts];
   Doubles positives[kParts];
   for (size_t part = 0; part < kParts; ++part) {
-    negatives[part] = widened(above + part * kDoubles);
-    positives[part] = widened(above + kStretches + part * kDoubles);
+    negatives[part] = load(above + part * kDoubles);
+    positives[part] = load(above + kStretches + part * kDoubles);
   }
   Doubles sums = {};
   for (int32_t* line = counts; line < end; line += kLine) {
@@ -132,7 +134,7 @@ double precisions(int32_t* counts, size_t n_lines, double negative_unit) {
   }
   double total = 0;
   for (size_t lane = 0; lane < kDoubles; ++lane) total += sums[lane];
-  return total;
+  return n_counted > n_positives - 0x1p31 ? total : __builtin_inf();
 }
 
 }  // namespace

@@ -34,7 +34,8 @@ struct BucketCells {
   size_t size;
 };
 
-/// The last two read one histogram and clear it. Each kind's total must fit in an int32_t.
+/// The last two read one histogram and clear it. A count that overflows wraps to one of no
+/// greater size, which can only hide mistakes.
 struct BucketKernels {
   /// Adds each cell's weight to the bucket of its base plus its value. NaN joins the top bucket.
   void (*deal)(const float* values, const BucketCells& cells, const BucketMap& map,
@@ -43,8 +44,9 @@ struct BucketKernels {
   /// `n_pairs` is at least that of all pairs.
   double (*inversions)(int32_t* counts, size_t n_lines, size_t line_size, double n_pairs);
   /// The weighted sum of the positives' precisions, counting the negatives in higher buckets, each
-  /// `negative_unit` times, and the positives down to the next lower bucket.
-  double (*precisions)(int32_t* counts, size_t n_lines, double negative_unit);
+  /// `negative_unit` times, and the positives down to the next lower bucket. It is infinite if
+  /// overflow has lost some of the `n_positives`.
+  double (*precisions)(int32_t* counts, size_t n_lines, double negative_unit, double n_positives);
 };
 
 }  // namespace ensel::simd

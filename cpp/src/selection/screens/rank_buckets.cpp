@@ -61,10 +61,15 @@ RankBuckets::Spread RankBuckets::spread_of(std::span<double> sample) {
   return {sample.front(), sample[n / 2], sample.back(), sample[n * 3 / 4] - sample[n / 4]};
 }
 
-/// The weight that one count stands for.
+/// The weight that one count stands for. Many rows need fine units, and seldom crowd into one
+/// bucket, so for them a bucket has room for only a share of the total.
 double RankBuckets::unit_of(double total_weight) const {
-  const double room = INT32_MAX - 1024.0 - static_cast<double>(contest_.truth.n_rows);
-  return contest_.truth.whole_weights && total_weight < room ? 1 : total_weight / room;
+  const Truth& truth = contest_.truth;
+  const auto n_rows = static_cast<double>(truth.n_rows);
+  const double room = INT32_MAX - 1024.0 - n_rows;
+  if (truth.whole_weights && total_weight < room) return 1;
+  const double share = total_weight / std::clamp(n_rows / 32768, 1.0, 32.0);
+  return std::max(share, std::min(truth.largest_weight, total_weight)) / room;
 }
 
 bool RankBuckets::fit(const Blend& blend, int most_bits, Team& team) {
@@ -162,7 +167,8 @@ double RankBuckets::lowest_loss(int32_t* counts, size_t n_lines) const {
     total +=
         curve_ == Curve::roc
             ? 1 - kernels.inversions(histogram, n_lines, line_size, n_pairs) / n_pairs
-            : kernels.precisions(histogram, n_lines, negative_unit / positive_unit) / n_positives;
+            : kernels.precisions(histogram, n_lines, negative_unit / positive_unit, n_positives) /
+                  n_positives;
   }
   return -total / static_cast<double>(columns_.size()) - score_rounding(contest_.truth);
 }
