@@ -1,4 +1,4 @@
-"""Isotonic and Platt calibration of a million rows, against scikit-learn."""
+"""Isotonic and Platt calibration of a million rows and of a whole library, against scikit-learn."""
 
 import numpy as np
 import pytest
@@ -6,8 +6,8 @@ from numpy.typing import NDArray
 from sklearn.calibration import _SigmoidCalibration
 from sklearn.isotonic import IsotonicRegression
 
-from ensel.calibration import Isotonic, Platt
-from harness import synthetic
+from ensel.calibration import Isotonic, Platt, calibrate_models
+from harness import libraries, synthetic
 from harness.ratios import PeerTime, add_ratio
 from harness.timing import best_time
 
@@ -44,3 +44,33 @@ def test_platt(stopwatch, report):
     assert our_loss <= platt_loss(y, theirs.result.predict(scores)) + 1e-12
     peers = {"scikit-learn": PeerTime(theirs.seconds)}
     add_ratio(report, "Platt fit, 1M rows", ours, peers, target=25)
+
+
+def test_isotonic_library(stopwatch, report):
+    library = libraries.adult_wide()
+    p, y, models = library.predictions, library.y, library.models_first().astype(np.float64)
+    ours = stopwatch.time_for_ratio(lambda: calibrate_models(p, y, "isotonic").predict(p))
+    theirs = best_time(
+        lambda: [IsotonicRegression(out_of_bounds="clip").fit(m, y).predict(m) for m in models]
+    )
+
+    # scikit-learn also pools scores that differ by less than 1e-15.
+    apart = [np.diff(np.unique(model)).min(initial=1) > 1e-14 for model in models]
+    np.testing.assert_allclose(ours.result.T[apart], np.array(theirs.result)[apart], atol=1e-6)
+    peers = {"scikit-learn": PeerTime(theirs.seconds)}
+    work = f"isotonic fit and predict, each model of {library.label}"
+    add_ratio(report, work, ours, peers, target=50, notes=library.notes)
+
+
+def test_platt_library(stopwatch, report):
+    library = libraries.adult_wide()
+    p, y, models = library.predictions, library.y, library.models_first().astype(np.float64)
+    logits = np.log(np.maximum(models, 1e-15) / np.maximum(1 - models, 1e-15))
+    ours = stopwatch.time_for_ratio(lambda: calibrate_models(p, y, "platt").predict(p))
+    theirs = best_time(lambda: [_SigmoidCalibration().fit(f, y).predict(f) for f in logits])
+
+    for our_model, their_model in zip(ours.result.T, theirs.result, strict=True):
+        assert platt_loss(y, our_model.astype(np.float64)) <= platt_loss(y, their_model) + 1e-7
+    peers = {"scikit-learn": PeerTime(theirs.seconds)}
+    work = f"Platt fit and predict, each model of {library.label}"
+    add_ratio(report, work, ours, peers, target=100, notes=library.notes)

@@ -8,6 +8,7 @@ from ensel import _core, calibration, metrics
 from ensel._cross_validate import CrossValidation, cross_validate
 from ensel._ensemble import Ensemble
 from ensel._metric import Metric
+from ensel._saving import load
 from ensel._scoring import score_models
 from ensel._select import select
 from ensel._selector import Selector
@@ -20,6 +21,7 @@ __all__ = [
     "build_info",
     "calibration",
     "cross_validate",
+    "load",
     "metrics",
     "score_models",
     "select",
@@ -28,6 +30,7 @@ __all__ = [
 # Pickles name the public module, so that the private ones are free to move.
 for _public in (CrossValidation, cross_validate, Ensemble, Metric, Selector, score_models, select):
     _public.__module__ = __name__
+load.__module__ = __name__
 
 
 def build_info() -> dict[str, str | int]:

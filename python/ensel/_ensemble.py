@@ -1,19 +1,22 @@
 """The result of a selection."""
 
-from collections.abc import Hashable
-from dataclasses import dataclass, field
+import math
+import os
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from ensel._arguments import Floats, count_threads
+from ensel._arguments import Floats, check_same_index, count_threads
+from ensel._core import selection as native
 from ensel._core.predictions import weighted_mean
-from ensel._core.selection import Selection
+from ensel._metric import Metric
 from ensel._predictions import Layout, Predictions, read_members
-from ensel._problem import Problem
+from ensel._problem import Problem, make_problem
 from ensel.calibration._calibrator import Calibrator
-from ensel.calibration._fitting import FittedModels
+from ensel.calibration._fitting import FittedModels, as_calibrator, fit_output
 
 _MEMBERS_SHOWN = 8
 
@@ -58,7 +61,7 @@ class Ensemble:
     Attributes
     ----------
     score : float
-        The metric of `predict` on the rows used for selection.
+        The metric of `predict` on the rows used for selection, or those given to `recalibrate`.
     order : ndarray of int or None
         Every pick, as the model's index. The weights may come from only the first of them.
     trajectory : ndarray of float or None
@@ -89,6 +92,7 @@ class Ensemble:
     _parts: tuple[Part, ...]
     _layout: Layout
     _metric_name: str  # Not the Metric, whose function may be one that does not pickle.
+    _metric_options: dict[str, Any] | None  # Of a built-in metric; None for a function.
     _output: Calibrator | None = None  # Applied to the mean of the parts.
     _settings: dict[str, Any] = field(default_factory=dict)  # For the record, as JSON can hold it.
 
@@ -125,6 +129,92 @@ class Ensemble:
         given = read_members(predictions, self._layout, members.tolist())
         return self._blend(members, given, n_threads)
 
+    def recalibrate(
+        self,
+        predictions: Any,
+        y: ArrayLike,
+        method: str | Calibrator,
+        sample_weight: ArrayLike | None = None,
+        *,
+        n_jobs: int | None = None,
+    ) -> "Ensemble":
+        """Return a new ensemble whose blend is calibrated on these rows.
+
+        The weights and the models' own calibrators stay. Any calibrator of the blend is replaced.
+
+        Parameters
+        ----------
+        predictions : array, list, dict or frame
+            As for `predict`, preferably for rows that selection did not see.
+        y : array-like of shape (samples,)
+            Labels from `classes`, or else values.
+        method : str or calibrator
+            As for `ensel.calibration.calibrate_models`.
+        sample_weight : array-like of shape (samples,), optional
+            Counts: 2 repeats a row, and 0 leaves it out.
+        n_jobs : int, optional
+            The most threads to use. By default, every usable CPU.
+
+        Returns
+        -------
+        Ensemble
+            Its `score` is measured on these rows, and a cut from ``threshold="best"`` is found
+            anew on them. If the metric was a function, which is not kept, the score is NaN.
+
+        Examples
+        --------
+        >>> import ensel
+        >>> ensemble = ensel.select({"low": [0, 1], "high": [2, 3]}, [1, 2], "rmse")
+        >>> new = {"low": [0, 1], "high": [2, 3]}
+        >>> ensemble.recalibrate(new, [10, 20], "isotonic").predict(new)
+        array([10., 20.])
+        """
+        calibrator = as_calibrator("method", method)
+        n_jobs = calibrator.n_jobs if n_jobs is None else n_jobs
+        n_threads = count_threads(n_jobs)
+        parts = tuple(replace(part, output=None) for part in self._parts)
+        bare = replace(self, _parts=parts, _output=None)
+        blend = bare.predict(predictions, n_jobs=n_jobs)
+
+        if self._metric_options is None:  # This one only decides how y is read.
+            metric = Metric("mae" if self.classes is None else "log_loss")
+        else:
+            metric = Metric(self._metric_name, **self._metric_options)
+        problem = make_problem(Predictions((blend,)), y, metric, sample_weight, self.classes)
+        if len(problem.y) != len(blend):
+            raise ValueError(f"predictions has {len(blend)} rows, but y has {len(problem.y)}")
+        if isinstance(predictions, Mapping):
+            predictions = predictions[next(iter(self.members))]
+        check_same_index(predictions=predictions, y=y, sample_weight=sample_weight)
+
+        output = fit_output(blend, problem, calibrator, n_threads)
+        settings = self._settings | {"recalibrate": repr(calibrator)}
+        result = replace(bare, score=math.nan, _output=output, _settings=settings)
+        if self._metric_options is None:
+            return result
+        problem.predictions = Predictions((output._apply(blend, n_threads),))
+        options = native.SelectOptions()
+        options.steps = 1
+        judged = native.select(*problem.native(), options, n_threads)
+        return replace(result, score=judged.score, threshold=judged.threshold)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the ensemble as JSON, for `ensel.load`. The file is replaced whole or not at all.
+
+        Parameters
+        ----------
+        path : str or path-like
+            The file.
+
+        Raises
+        ------
+        TypeError
+            If a name or class is not text, a finite number, a bool, None or a tuple of them.
+        """
+        from ensel._saving import save  # That module imports this one.
+
+        save(self, path)
+
     def _predict_from(self, predictions: Predictions, n_threads: int) -> Floats:
         """Predict from every model's predictions, already read and in the ensemble's layout."""
         members = np.flatnonzero(self.weights)
@@ -150,7 +240,7 @@ class Ensemble:
         )
 
 
-def ensemble_from(selection: Selection, problem: Problem) -> Ensemble:
+def ensemble_from(selection: native.Selection, problem: Problem) -> Ensemble:
     """Return the ensemble that a native selection describes."""
     return Ensemble(
         score=selection.score,
@@ -162,4 +252,5 @@ def ensemble_from(selection: Selection, problem: Problem) -> Ensemble:
         _parts=(Part(selection.counts),),
         _layout=problem.predictions.layout,
         _metric_name=problem.metric.name,
+        _metric_options=None if problem.metric._is_function else problem.metric._options,
     )

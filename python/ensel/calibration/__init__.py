@@ -2,9 +2,11 @@
 
 from ensel.calibration._beta import Beta
 from ensel.calibration._isotonic import Isotonic
+from ensel.calibration._logistic_correction import logistic_correction
 from ensel.calibration._models import CalibratedModels, calibrate_models
 from ensel.calibration._pav import pav
 from ensel.calibration._platt import Platt
+from ensel.calibration._reliability import Reliability, reliability
 from ensel.calibration._temperature import Temperature
 from ensel.calibration._venn_abers import VennAbers
 
@@ -13,10 +15,13 @@ __all__ = [
     "CalibratedModels",
     "Isotonic",
     "Platt",
+    "Reliability",
     "Temperature",
     "VennAbers",
     "calibrate_models",
+    "logistic_correction",
     "pav",
+    "reliability",
 ]
 
 # Pickles name the public module, so that the private ones are free to move.
