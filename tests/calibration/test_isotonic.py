@@ -120,3 +120,17 @@ def test_bad_options_are_refused():
         Isotonic(interpolation="cubic")
     with pytest.raises(TypeError, match="increasing must be True or False"):
         Isotonic(increasing="auto")
+
+
+@pytest.mark.parametrize("form", ["linear", "step"])
+@pytest.mark.parametrize("n_rows", [2, 5, 30, 1000, 70_000])
+@pytest.mark.parametrize("decimals", [0, 2, 12])
+def test_plain_labels_give_the_curve_of_the_general_fit(form, n_rows, decimals):
+    rng = np.random.default_rng(n_rows)
+    for slope, offset in [(0, 0), (1, 0), (-1, 0), (1, 4), (3, -6), (1e6, 0)]:
+        x = rng.normal(size=n_rows).round(decimals)
+        y = slope * x + offset > rng.logistic(size=n_rows)
+        plain = Isotonic(interpolation=form).fit(x, y)
+        weighted = Isotonic(interpolation=form).fit(x, y, np.ones(n_rows))
+        assert plain.knots_.tolist() == weighted.knots_.tolist()
+        assert plain.values_.tolist() == weighted.values_.tolist()

@@ -62,6 +62,17 @@ def test_gradient_vanishes_on_many_rows(spread, noise, share):
         assert abs(residual @ x) < 1e-8 * np.abs(residual * x).sum()
 
 
+def test_gradient_vanishes_for_wild_scores_and_weights():
+    rng = np.random.default_rng(0)
+    for n in rng.integers(2, 200, 300):
+        x, weights = rng.standard_cauchy(n) ** 3, 10 ** rng.uniform(0, 8, n)
+        y = (x + rng.normal(size=n) > np.quantile(x, rng.random())).astype(int)
+        fitted, wanted = Platt().fit(x, y, weights).predict(x), targets(y, weights)
+        for feature in (np.ones(n), x):
+            gradient = weights * feature @ (fitted - wanted)
+            assert abs(gradient) < 1e-12 * (weights * abs(feature) @ (fitted + wanted))
+
+
 @pytest.mark.parametrize(
     ("scale", "offset", "dtype"),
     [

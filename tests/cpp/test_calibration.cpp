@@ -62,3 +62,25 @@ TEST_CASE("long fits stop at a team's checkpoint") {
   CHECK_THROWS_AS(fit_isotonic(scores, scores, {}, {}, team), OutOfTime);
   CHECK_THROWS_AS(fit_platt(scores, Labels(scores.size()), {}, false, team), OutOfTime);
 }
+
+TEST_CASE("a library is calibrated model by model, and checks its preconditions") {
+  const Doubles cells{1, 2, 3, 4, 4, 3, 2, 1};
+  const auto models = Predictions::models_first(cells.data(), 2, 4);
+  const Labels labels{0, 0, 1, 1};
+  const ModelMaps maps = fit_models(models, labels, {}, {}, {.method = Method::isotonic});
+  Doubles out(8);
+  predict(maps, models, out);
+  CHECK(out == Doubles{0, 0, 1, 1, 0.5, 0.5, 0.5, 0.5});
+
+  using Error = std::invalid_argument;
+  const std::vector<size_t> absent{2};
+  CHECK_THROWS_AS(fit_models(models, {}, {}), Error);
+  CHECK_THROWS_AS(fit_models(models, Labels{0, 1}, {}), Error);
+  CHECK_THROWS_AS(fit_models(models, Labels{0, 1, 2, 0}, {}), Error);
+  CHECK_THROWS_AS(fit_models(models, {}, Doubles{0, 1, 2, 3}), Error);
+  CHECK_THROWS_AS(fit_models(models, labels, {}, {}, {}, absent), Error);
+  CHECK_THROWS_AS(fit_models(models, labels, {}, {}, {.method = Method::beta}), Error);
+  CHECK_THROWS_AS(maps.subset(absent), Error);
+  CHECK_THROWS_AS(predict(maps, Predictions::models_first(cells.data(), 1, 8), out), Error);
+  CHECK_THROWS_AS(ModelMaps(3, {{BetaMap{}}}), Error);
+}

@@ -4,6 +4,8 @@
 // ensel/calibration.hpp does not offer trust their rows too, which `fit_models` checks.
 #pragma once
 
+#include <optional>
+
 #include "ensel/calibration.hpp"
 #include "team.hpp"
 
@@ -11,6 +13,9 @@ namespace ensel::calibration {
 
 Curve fit_isotonic(std::span<const double> scores, std::span<const double> y,
                    std::span<const double> weights, const IsotonicOptions& options, Team& team);
+/// Nothing, unless `y` holds both 0 and 1 and no other value.
+std::optional<Curve> fit_isotonic_labels(std::span<const double> scores, std::span<const double> y,
+                                         bool step, Team& team);
 void check(const Curve& curve);
 void evaluate(const Curve& curve, const double* scores, size_t n, double* out);
 

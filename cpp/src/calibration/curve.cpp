@@ -1,7 +1,8 @@
 // Reading a curve at many scores.
 //
 // A binary search waits on each of its loads and mispredicts half of its branches. Here several
-// searches advance together without branching, so that their loads overlap.
+// searches advance together without branching, so that their loads overlap. Where knots are few, it
+// is quicker still to compare a vector of scores with them all.
 #include <cmath>
 #include <functional>
 
@@ -13,6 +14,7 @@ namespace ensel::calibration {
 namespace {
 
 constexpr size_t kBatch = 8;
+constexpr size_t kTile = 256;
 
 /// The line from (x[0], y[0]) to (x[1], y[1]) at a score from x[0] to x[1]. It is monotone and
 /// exact at both ends. No slope is formed: that overflows where knots are very close.
@@ -25,24 +27,28 @@ double interpolate(const double* x, const double* y, double score) {
   return y[0] + share * rise;
 }
 
+/// For each score, how many of the rising limits it reaches.
 template <size_t Count>
-void read(const Curve& curve, const double* scores, double* out) {
-  const double* knots = curve.knots.data();
-  const size_t n_knots = curve.knots.size();
-  const bool step = curve.step || n_knots == 1;
+void search(const double* limits, size_t n_limits, const double* scores, int64_t* counts) {
   size_t found[Count] = {};
-  for (size_t n_left = step ? n_knots : n_knots - 1; n_left > 1; n_left -= n_left / 2) {
+  for (size_t n_left = n_limits + 1; n_left > 1; n_left -= n_left / 2) {
 #pragma GCC unroll 8
     for (size_t i = 0; i < Count; ++i) {
       const size_t middle = found[i] + n_left / 2;
-      found[i] = scores[i] >= knots[middle] ? middle : found[i];
+      found[i] = scores[i] >= limits[middle - 1] ? middle : found[i];
     }
   }
-  for (size_t i = 0; i < Count; ++i) {
-    const double* values = &curve.values[found[i]];
-    const double score = std::clamp(scores[i], knots[0], knots[n_knots - 1]);
-    out[i] = step ? *values : interpolate(knots + found[i], values, score);
+  for (size_t i = 0; i < Count; ++i) counts[i] = static_cast<int64_t>(found[i]);
+}
+
+void locate(const double* limits, size_t n_limits, const double* scores, size_t n,
+            int64_t* counts) {
+  if (n_limits <= kernels().few_limits) {
+    return kernels().count_reached(limits, n_limits, scores, n, counts);
   }
+  size_t i = 0;
+  for (; i + kBatch <= n; i += kBatch) search<kBatch>(limits, n_limits, scores + i, counts + i);
+  for (; i < n; ++i) search<1>(limits, n_limits, scores + i, counts + i);
 }
 
 }  // namespace
@@ -59,9 +65,24 @@ void check(const Curve& curve) {
 }
 
 void evaluate(const Curve& curve, const double* scores, size_t n, double* out) {
-  size_t i = 0;
-  for (; i + kBatch <= n; i += kBatch) read<kBatch>(curve, scores + i, out + i);
-  for (; i < n; ++i) read<1>(curve, scores + i, out + i);
+  const double* knots = curve.knots.data();
+  const double* values = curve.values.data();
+  const size_t last = curve.knots.size() - 1;
+  const bool step = curve.step || last == 0;
+  for (size_t first = 0; first < n; first += kTile) {
+    const size_t count = std::min(kTile, n - first);
+    int64_t pieces[kTile];
+    locate(knots + 1, step ? last : last - 1, scores + first, count, pieces);
+    for (size_t i = 0; i < count; ++i) {
+      const double* ends = values + pieces[i];
+      if (step || ends[0] == ends[1]) {
+        out[first + i] = ends[0];
+      } else {
+        const double score = std::clamp(scores[first + i], knots[0], knots[last]);
+        out[first + i] = interpolate(knots + pieces[i], ends, score);
+      }
+    }
+  }
 }
 
 void predict(const Curve& curve, std::span<const double> scores, std::span<double> out,

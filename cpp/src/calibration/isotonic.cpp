@@ -134,6 +134,10 @@ Curve fit_isotonic(std::span<const double> scores, std::span<const double> y,
     return fit_isotonic(WeightedRows(scores, weights, team), WeightedRows(y, weights, team),
                         WeightedRows(weights, weights, team), options, team);
   }
+  if (weights.empty() && options.increasing && options.interpolation != Interpolation::centered) {
+    const bool step = options.interpolation == Interpolation::step;
+    if (auto curve = fit_isotonic_labels(scores, y, step, team)) return std::move(*curve);
+  }
   const BlockMaker maker(targets, weight_extent, options.increasing);
   if (weights.empty()) {
     const auto make_row = [&](size_t i) { return PlainRow{scores[i], y[i]}; };

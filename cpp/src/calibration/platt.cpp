@@ -20,7 +20,7 @@ namespace {
 using simd::Derivatives;
 
 constexpr int kMaxSteps = 1000;      // Separable rows take about ln(total weight) steps.
-constexpr double kConverged = 1e-5;  // In log-odds. A step this short leaves about its square.
+constexpr double kConverged = 1e-6;  // In log-odds. A step this short leaves about its square.
 constexpr double kSufficient = 1e-4;
 
 simd::Line line_of(const Sigmoid& sigmoid) {

@@ -87,6 +87,37 @@ double class_weight(int32_t label, const int32_t* labels, const double* weights,
   });
 }
 
+void count_if_reached(Doubles scores, double limit, Vector<int64_t>& counts) {
+  if constexpr (kDoubles == 8) {  // AVX-512 adds under a mask; elsewhere, true is -1.
+    counts = scores >= limit ? counts + 1 : counts;
+  } else {
+    counts -= (Vector<int64_t>)(scores >= limit);
+  }
+}
+
+[[gnu::flatten]] void count_reached(const double* limits, size_t n_limits, const double* scores,
+                                    size_t n, int64_t* counts) {
+  constexpr size_t kTogether = 4;  // Vectors that share each load of a limit.
+  size_t i = 0;
+  for (; i + kTogether * kDoubles <= n; i += kTogether * kDoubles) {
+    Vector<int64_t> reached[kTogether] = {};
+    for (size_t j = 0; j < n_limits; ++j) {
+#pragma GCC unroll 4
+      for (size_t v = 0; v < kTogether; ++v) {
+        count_if_reached(load(scores + i + v * kDoubles), limits[j], reached[v]);
+      }
+    }
+#pragma GCC unroll 4
+    for (size_t v = 0; v < kTogether; ++v) store(counts + i + v * kDoubles, reached[v]);
+  }
+  for_each_vector<double>(n - i, [&](auto at) {
+    const Doubles score = at(scores + i);
+    Vector<int64_t> reached = {};
+    for (size_t j = 0; j < n_limits; ++j) count_if_reached(score, limits[j], reached);
+    at.put(counts + i, reached);
+  });
+}
+
 // Short loops over a tile let the CPU overlap many rows; one long loop waits on its own latency.
 [[gnu::flatten]] Derivatives differentiate(const PlattRows& rows, size_t begin, size_t end,
                                            Line line) {
@@ -132,8 +163,9 @@ double class_weight(int32_t label, const int32_t* labels, const double* weights,
   return sums;
 }
 
-constexpr CalibrationKernels kKernels{extent,      class_weight, logit,        logarithm,
-                                      exponential, sigmoid,      differentiate};
+constexpr CalibrationKernels kKernels{extent,        class_weight,  logit,
+                                      logarithm,     exponential,   sigmoid,
+                                      count_reached, 12 * kDoubles, differentiate};
 
 }  // namespace
 

@@ -52,6 +52,10 @@ struct CalibrationKernels {
   void (*exponential)(const double* values, size_t n, double factor, double* out);
   /// 1 / (1 + exp(line)); `out` may be `scores`.
   void (*sigmoid)(const double* scores, size_t n, Line line, double* out);
+  /// For each score, how many of the limits it reaches.
+  void (*count_reached)(const double* limits, size_t n_limits, const double* scores, size_t n,
+                        int64_t* counts);
+  size_t few_limits;  ///< Up to this many, `count_reached` beats a binary search.
   Derivatives (*differentiate)(const PlattRows& rows, size_t begin, size_t end, Line line);
 };
 
