@@ -65,15 +65,21 @@ def test_many_rows_match_the_reference(form, n_scores):
         )
 
 
-def test_tied_scores_are_pooled_in_any_row_order():
+@each_form
+def test_tied_scores_are_pooled_in_any_row_order(form):
     x, y = np.array([0, 1, 1, 2, 3]), np.array([0, 0, 1, 0, 1])
+    # The middle block's centre is at 4 / 3.
+    middle = [1 / 4, 1 / 4, 3 / 5] if form == "centered" else [1 / 3] * 3
     for order in map(list, permutations(range(5))):
-        assert Isotonic().fit(x[order], y[order]).predict(x).tolist() == [0, 1 / 3, 1 / 3, 1 / 3, 1]
+        model = Isotonic(interpolation=form).fit(x[order], y[order])
+        assert model.predict(x).tolist() == pytest.approx([0, *middle, 1], abs=1e-15)
 
 
-def test_a_row_without_weight_is_left_out():
+@each_form
+def test_a_row_without_weight_is_left_out(form):
     x = [0, 1, 2, 3]
-    assert Isotonic().fit(x, [0, 1, 0, 1], [1, 0, 1, 1]).predict(x).tolist() == [0, 0, 0, 1]
+    model = Isotonic(interpolation=form).fit(x, [0, 1, 0, 1], [1, 0, 1, 1])
+    assert model.predict(x).tolist() == [0, 0, 0.5 if form == "centered" else 0, 1]
 
 
 @each_form

@@ -101,6 +101,18 @@ class Calibrator(abc.ABC):
         with self._explaining(given):
             return self._apply(given, count_threads(self.n_jobs))
 
+    # A pickle holds plain data, so that the native classes are free to change.
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(vars(self))
+        if "_maps" in state:
+            state["_maps"] = (self._maps.n_classes, self._maps.to_dicts())
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if "_maps" in state:
+            self._maps = native.ModelMaps(*state["_maps"])
+
     def __repr__(self) -> str:
         changed = (
             f"{name}={getattr(self, name)!r}"
