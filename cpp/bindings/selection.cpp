@@ -50,6 +50,7 @@ void bind_selection(py::module_& module) {
       .value("DROP", OnInvalid::drop)
       .finalize();
   module.attr("MAX_STEPS") = kMaxSteps;
+  module.attr("MAX_BAGS") = kMaxBags;
 
   py::class_<SelectOptions>(module, "SelectOptions")
       .def(py::init())
@@ -57,6 +58,18 @@ void bind_selection(py::module_& module) {
       .def_readwrite("replace", &SelectOptions::replace)
       .def_readwrite("patience", &SelectOptions::patience)
       .def_readwrite("time_limit", &SelectOptions::time_limit)
+      .def_readwrite("among", &SelectOptions::among)
+      .def_readwrite("keep_count", &SelectOptions::keep_count)
+      .def_readwrite("keep_share", &SelectOptions::keep_share)
+      .def_readwrite("init", &SelectOptions::init)
+      .def_readwrite("init_auto", &SelectOptions::init_auto)
+      .def_readwrite("bags", &SelectOptions::bags)
+      .def_readwrite("bag_fraction", &SelectOptions::bag_fraction)
+      .def_readwrite("bootstrap", &SelectOptions::bootstrap)
+      .def_readwrite("seed", &SelectOptions::seed)
+      .def_readwrite("max_models", &SelectOptions::max_models)
+      .def_readwrite("costs", &SelectOptions::costs)
+      .def_readwrite("budget", &SelectOptions::budget)
       .def_readwrite("on_invalid", &SelectOptions::on_invalid)
       .def_readwrite("progress", &SelectOptions::progress);
 

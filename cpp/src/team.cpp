@@ -62,15 +62,18 @@ void Team::checkpoint() {
   if (now >= deadline_.load(std::memory_order_relaxed)) throw OutOfTime{};
 }
 
+int Team::n_threads() {
+  if (execution_.n_threads == 0) execution_.n_threads = default_threads();
+  return std::min(execution_.n_threads, kMaxThreads);
+}
+
 bool Team::worth_sharing(size_t n_tasks, double task_ns) {
   const double total_ns = static_cast<double>(n_tasks) * task_ns;
   if (n_tasks < 2 || sharing_ || total_ns < kWorthSharingNs) return false;
   unshared_ns_ += total_ns;
   if (unshared_ns_ < kWorthHiringNs) return false;
-  if (execution_.n_threads == 0) execution_.n_threads = default_threads();
   const double useful = std::min(static_cast<double>(n_tasks), total_ns / kTaskNs);
-  hire(static_cast<size_t>(std::min<double>(std::min(execution_.n_threads, kMaxThreads), useful)) -
-       1);
+  hire(static_cast<size_t>(std::min<double>(n_threads(), useful)) - 1);
   return !workers_.empty();
 }
 

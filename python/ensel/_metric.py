@@ -137,6 +137,9 @@ class Metric:
         def score(blended: Floats, weights: Floats) -> float:
             if len(blended) > len(y):
                 blended = blended.reshape(len(y), -1)
+            if len(weights) and not is_weighted:  # A bootstrap sample's counts.
+                rows = np.repeat(np.arange(len(y)), weights.astype(np.intp))
+                return _as_score(function(y[rows], blended[rows]), self._name)
             keywords = {"sample_weight": weights} if len(weights) else {}
             return _as_score(function(y, blended, **keywords), self._name)
 

@@ -1,19 +1,18 @@
 """Greedy ensemble selection in one native call."""
 
 import sys
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Any, Literal
 
 from numpy.typing import ArrayLike
 
 from ensel._advice import advise_on_selection
-from ensel._arguments import check_choice, check_count, check_flag, check_number, count_threads
+from ensel._arguments import check_flag, count_threads
 from ensel._core import selection as native
 from ensel._ensemble import Ensemble, ensemble_from
 from ensel._metric import Metric
+from ensel._options import as_options
 from ensel._problem import read_problem
-
-_ON_INVALID = {"raise": native.OnInvalid.RAISE, "drop": native.OnInvalid.DROP}
 
 
 def select(
@@ -25,6 +24,14 @@ def select(
     replace: bool = True,
     patience: int | None = None,
     time_limit: float | None = None,
+    keep: int | float | None = None,
+    init: int | Literal["auto"] = 0,
+    bags: int = 1,
+    bag_fraction: float = 0.5,
+    bootstrap: bool = False,
+    max_models: int | None = None,
+    costs: ArrayLike | Mapping[Any, float] | None = None,
+    budget: float | None = None,
     sample_weight: ArrayLike | None = None,
     classes: ArrayLike | None = None,
     names: Iterable[Hashable] | None = None,
@@ -48,13 +55,30 @@ def select(
     metric : str or Metric
         What to optimise, such as "log_loss", "roc_auc" or "rmse".
     steps : int, default 100
-        The most picks to make. The weights come from the step with the best score.
+        The most picks to make after ``init``. The weights come from the step with the best score.
     replace : bool, default True
         Whether a model may be picked again.
     patience : int, optional
         Stop after this many steps in a row that do not improve on the best score.
     time_limit : float, optional
         Stop after this many seconds. The first pick is always made.
+    keep : int or float, optional
+        Consider only the best models: this many, or this share of them.
+    init : int or "auto", default 0
+        Start from this many of the best models, or from as many as score best together.
+    bags : int, default 1
+        If above 1, select this many times, each from a random share of the models, and average
+        the weights.
+    bag_fraction : float, default 0.5
+        That share.
+    bootstrap : bool, default False
+        Whether each bag also resamples the rows.
+    max_models : int, optional
+        The most members that the ensemble may have.
+    costs : array of shape (models,) or dict, optional
+        What each model costs to keep or to run, for ``budget``.
+    budget : float, optional
+        The most that the members may cost together.
     sample_weight : array of shape (samples,), optional
         Counts: 2 repeats a row, and 0 leaves it out.
     classes : sequence, optional
@@ -69,7 +93,7 @@ def select(
     n_jobs : int, optional
         The most threads to use. By default, every usable CPU. No result depends on it.
     random_state : int, default 0
-        The seed for random choices. The greedy loop itself makes none.
+        The seed for the bags.
     progress : bool, default False
         Whether to count the steps on standard error.
 
@@ -83,17 +107,25 @@ def select(
     >>> select(models, [0, 1, 0], "brier", steps=4).members
     {'tree': 0.75, 'net': 0.25}
     """
-    options = native.SelectOptions()
-    options.steps = check_count("steps", steps, 1, native.MAX_STEPS)
-    options.replace = check_flag("replace", replace)
-    if patience is not None:
-        options.patience = check_count("patience", patience, 1, native.MAX_STEPS)
-    if time_limit is not None:
-        options.time_limit = check_number("time_limit", time_limit)
-    options.on_invalid = as_on_invalid(on_invalid)
-    check_count("random_state", random_state, 0, 2**32 - 1)
     n_threads = count_threads(n_jobs)
     problem = read_problem(predictions, y, metric, sample_weight, classes, names, model_axis)
+    options = as_options(
+        problem.predictions.layout,
+        steps=steps,
+        replace=replace,
+        patience=patience,
+        time_limit=time_limit,
+        keep=keep,
+        init=init,
+        bags=bags,
+        bag_fraction=bag_fraction,
+        bootstrap=bootstrap,
+        max_models=max_models,
+        costs=costs,
+        budget=budget,
+        on_invalid=on_invalid,
+        random_state=random_state,
+    )
 
     line = _ProgressLine()
     if check_flag("progress", progress):
@@ -104,11 +136,6 @@ def select(
         line.end()
     advise_on_selection(problem, selection.dropped)
     return ensemble_from(selection, problem)
-
-
-def as_on_invalid(on_invalid: str) -> native.OnInvalid:
-    """Translate the ``on_invalid`` argument for the native library."""
-    return _ON_INVALID[check_choice("on_invalid", on_invalid, _ON_INVALID)]
 
 
 class _ProgressLine:

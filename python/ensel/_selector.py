@@ -12,8 +12,8 @@ from ensel._arguments import Floats, as_array, check_count, check_number, count_
 from ensel._core import selection as native
 from ensel._ensemble import Ensemble, ensemble_from
 from ensel._metric import Metric
+from ensel._options import as_on_invalid
 from ensel._problem import read_problem
-from ensel._select import as_on_invalid
 
 _Result = TypeVar("_Result")
 

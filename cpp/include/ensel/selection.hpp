@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -16,15 +17,32 @@
 namespace ensel {
 
 inline constexpr size_t kMaxSteps = 1'000'000;
+inline constexpr size_t kMaxBags = 100'000;
 
 /// What to do with a model that holds NaN or infinity.
 enum class OnInvalid { raise, drop };
 
 struct SelectOptions {
-  size_t steps = 100;
+  size_t steps = 100;                     ///< They come after the initial picks.
   bool replace = true;                    ///< Whether a model may be picked more than once.
   std::optional<size_t> patience = {};    ///< Stop after this many steps without a better score.
   std::optional<double> time_limit = {};  ///< Seconds. The first pick is always made.
+
+  std::vector<size_t> among = {};         ///< If not empty, the only models to consider.
+  std::optional<size_t> keep_count = {};  ///< Consider only this many of the best models,
+  std::optional<double> keep_share = {};  ///< or this share of them, rounded up.
+  size_t init = 0;                        ///< Start from this many of the best models,
+  bool init_auto = false;                 ///< or from as many as score best together.
+
+  size_t bags = 1;            ///< If several, each selects alone and their weights are averaged.
+  double bag_fraction = 0.5;  ///< The share of the models in a bag, rounded up.
+  bool bootstrap = false;     ///< Whether each bag also resamples the rows, class by class.
+  uint64_t seed = 0;
+
+  std::optional<size_t> max_models = {};  ///< The most distinct members.
+  std::vector<double> costs = {};         ///< One a model, for `budget`.
+  std::optional<double> budget = {};      ///< The most that the members may cost together.
+
   OnInvalid on_invalid = OnInvalid::raise;
   /// Told the steps done and planned, on the caller's thread, about every 50 ms and at the end.
   std::function<void(size_t done, size_t planned)> progress = {};
@@ -32,7 +50,7 @@ struct SelectOptions {
 
 struct Selection {
   std::vector<double> counts;       ///< Each model's weight before scaling, for `weighted_mean`.
-  std::vector<size_t> order;        ///< Every pick.
+  std::vector<size_t> order;        ///< Every pick; none if bagged.
   std::vector<double> trajectory;   ///< The score after each pick.
   double score = 0;                 ///< The metric of the weighted mean.
   std::optional<double> threshold;  ///< The cut that a two-class threshold metric used.

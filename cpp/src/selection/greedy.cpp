@@ -1,36 +1,78 @@
 #include "selection/greedy.hpp"
 
-namespace ensel {
+#include "selection/caps.hpp"
 
-Path climb(Search& search, std::vector<size_t> candidates, const SelectOptions& options,
-           Team::Clock::time_point deadline, std::atomic<size_t>& n_done, Team& team) {
+namespace ensel {
+namespace {
+
+/// The shortest prefix, of at least `least` picks, whose loss ties with the best of them.
+size_t best_prefix(std::span<const double> losses, size_t least, const Margin& ties) {
+  const double lowest = std::ranges::min(losses.subspan(least - 1));
+  while (!ties.admits(lowest, losses[least - 1])) ++least;
+  return least;
+}
+
+/// The best models that fit, one pick each.
+Path initial_picks(Search& search, const SelectOptions& options, const Pace& pace, Team& team) {
   Path path;
-  Margin ties;
-  double lowest = INFINITY;
-  size_t n_idle = 0;
+  if (options.init == 0 && !options.init_auto) return path;
+  path.order = Caps(options).admit_each(search.ranking(team));
+  if (!options.init_auto) path.order.resize(std::min(options.init, path.order.size()));
+  Blend blend(search.contest().library.exact(), team);
   try {
-    while (path.order.size() < options.steps && !candidates.empty()) {
-      path.stopped_early = n_idle == options.patience;
+    for (const size_t model : path.order) {
+      team.checkpoint();
+      blend.add(model);
+      blend.settle(team);
+      path.losses.push_back(search.judge().loss(blend.mean(), team));
+      team.set_deadline(pace.deadline);
+    }
+  } catch (const OutOfTime&) {
+    if (path.losses.empty()) throw;
+    path.stopped_early = true;
+  }
+  if (options.init_auto) path.losses.resize(best_prefix(path.losses, 1, {path.losses[0]}));
+  path.order.resize(path.losses.size());
+  return path;
+}
+
+}  // namespace
+
+Path climb(Search& search, const SelectOptions& options, Pace& pace, Team& team) {
+  std::vector<size_t> candidates(search.contest().models.begin(), search.contest().models.end());
+  Caps caps(options);
+  const auto take = [&](size_t model) {
+    search.blend().add(model);
+    if (!options.replace) std::erase(candidates, model);
+    if (caps.admit(model)) std::erase_if(candidates, [&](size_t m) { return !caps.fits(m); });
+  };
+
+  Path path = initial_picks(search, options, pace, team);
+  std::ranges::for_each(path.order, take);
+  const size_t n_initial = path.order.size();
+  double lowest = n_initial > 0 ? path.losses.back() : INFINITY;
+  try {
+    for (size_t step = 0, n_idle = 0; step < options.steps && !candidates.empty(); ++step) {
+      path.stopped_early |= n_idle == options.patience;
       if (path.stopped_early) break;
       team.checkpoint();
 
       const Finalist pick = search.pick(candidates, team);
-      search.blend().add(pick.model);
+      take(pick.model);
       path.order.push_back(pick.model);
       path.losses.push_back(pick.loss);
-      if (!options.replace) std::erase(candidates, pick.model);
 
-      ties = search.judge().ties(team);
-      n_idle = pick.loss < lowest && !ties.admits(pick.loss, lowest) ? 0 : n_idle + 1;
+      n_idle = Margin{path.losses[0]}.admits(pick.loss, lowest) ? n_idle + 1 : 0;
       lowest = std::min(lowest, pick.loss);
-      team.set_deadline(deadline);
-      ++n_done;
+      team.set_deadline(pace.deadline);
+      ++pace.n_steps;
     }
   } catch (const OutOfTime&) {
-    path.stopped_early = path.out_of_time = true;
+    if (path.order.empty()) throw;
+    path.stopped_early = true;
   }
   team.clear_deadline();
-  while (!ties.admits(lowest, path.losses[path.n_kept++])) continue;
+  path.n_kept = best_prefix(path.losses, std::max<size_t>(n_initial, 1), {path.losses[0]});
   return path;
 }
 

@@ -11,12 +11,21 @@ struct Path {
   std::vector<double> losses;
   size_t n_kept = 0;  ///< The shortest prefix that ties with the best.
   bool stopped_early = false;
-  bool out_of_time = false;
+
+  /// Adds `weight` to a model's count for each time that it is in the kept prefix.
+  void add_to(std::vector<double>& counts, double weight) const {
+    for (size_t i = 0; i < n_kept; ++i) counts[order[i]] += weight;
+  }
 };
 
-/// Adds the best candidate, step by step, to an empty search. The deadline applies from the second
-/// pick on. `n_done` counts the steps as they are made.
-Path climb(Search& search, std::vector<size_t> candidates, const SelectOptions& options,
-           Team::Clock::time_point deadline, std::atomic<size_t>& n_done, Team& team);
+/// What the runs of one call share.
+struct Pace {
+  Team::Clock::time_point deadline;  ///< A run applies it from its second pick on.
+  std::atomic<size_t> n_steps = 0;   ///< Made so far.
+};
+
+/// Starts an empty search from the best models, if asked, then adds the best candidate step by
+/// step.
+Path climb(Search& search, const SelectOptions& options, Pace& pace, Team& team);
 
 }  // namespace ensel

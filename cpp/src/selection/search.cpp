@@ -5,6 +5,24 @@
 #include "weighted_mean.hpp"
 
 namespace ensel {
+namespace {
+
+/// Sorts the models by their losses, and leaves each run that ties with its first to `settle`.
+template <class Settle>
+void sort_by_loss(std::span<size_t> models, const std::vector<double>& losses, const Margin& ties,
+                  const Settle& settle) {
+  std::vector<std::pair<double, size_t>> sorted;
+  for (size_t i = 0; i < models.size(); ++i) sorted.emplace_back(losses[i], models[i]);
+  std::ranges::sort(sorted);
+  for (size_t first = 0, end = 0; first < sorted.size(); first = end) {
+    for (; end < sorted.size() && ties.admits(sorted[first].first, sorted[end].first); ++end) {
+      models[end] = sorted[end].second;
+    }
+    if (end - first > 1) settle(models.subspan(first, end - first));
+  }
+}
+
+}  // namespace
 
 Search::Search(const Contest& contest, Team& team)
     : contest_(contest), blend_(contest.library.exact(), team), judge_(contest, team) {}
@@ -33,15 +51,31 @@ Finalist Search::pick(std::span<const size_t> candidates, Team& team) {
 
 size_t Search::break_tie(const std::vector<Finalist>& tied, Team& team) {
   if (tied.size() == 1) return tied[0].model;
+  std::vector<size_t> models;
+  for (const Finalist& finalist : tied) models.push_back(finalist.model);
+  std::ranges::sort(models);
+  return std::ranges::min(tie_breaker(team).finalists(blend_, models, 0, team), {},
+                          &Finalist::model)
+      .model;
+}
+
+Judge& Search::tie_breaker(Team& team) {
   if (!tie_breaker_) {
     tie_breaker_.emplace(Contest{contest_.library, contest_.truth, squared_error_, contest_.models},
                          team);
   }
-  std::vector<size_t> models;
-  for (const Finalist& finalist : tied) models.push_back(finalist.model);
-  std::ranges::sort(models);
-  return std::ranges::min(tie_breaker_->finalists(blend_, models, 0, team), {}, &Finalist::model)
-      .model;
+  return *tie_breaker_;
+}
+
+std::vector<size_t> Search::ranking(Team& team) {
+  std::vector<size_t> models(contest_.models.begin(), contest_.models.end());
+  const std::vector<double> losses = judge_.losses(blend_, models, team);
+  const Margin ties{std::ranges::min(losses)};
+  sort_by_loss(models, losses, ties, [&](std::span<size_t> tied) {
+    Judge& second = tie_breaker(team);
+    sort_by_loss(tied, second.losses(blend_, tied, team), second.ties(team), std::ranges::sort);
+  });
+  return models;
 }
 
 std::vector<double> Search::losses(std::span<const size_t> candidates, Team& team) {

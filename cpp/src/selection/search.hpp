@@ -19,6 +19,11 @@ class Search {
   /// The loss of the picks so far.
   double loss(Team& team);
 
+  /// The contest's models from the best alone to the worst, tied ones in the order of picking.
+  /// The blend must be empty.
+  std::vector<size_t> ranking(Team& team);
+
+  const Contest& contest() const { return contest_; }
   Blend& blend() { return blend_; }
   Judge& judge() { return judge_; }
 
@@ -28,6 +33,7 @@ class Search {
  private:
   /// Among tied models the lower squared error wins, and then the lower index.
   size_t break_tie(const std::vector<Finalist>& tied, Team& team);
+  Judge& tie_breaker(Team& team);
 
   Contest contest_;
   Blend blend_;

@@ -1,24 +1,86 @@
 #include <numeric>
+#include <set>
 
 #include "registry.hpp"
 #include "require.hpp"
-#include "selection/greedy.hpp"
+#include "selection/bagging.hpp"
+#include "selection/caps.hpp"
 
 namespace ensel {
 namespace {
 
-void check_options(const SelectOptions& options) {
-  require(options.steps >= 1 && options.steps <= kMaxSteps, "steps must be from 1 to ", kMaxSteps,
-          "; got ", options.steps);
+void check_loop(const SelectOptions& options) {
+  const bool has_init = options.init > 0 || options.init_auto;
+  require(options.steps <= kMaxSteps && (options.steps > 0 || has_init), "steps must be from 1 to ",
+          kMaxSteps, ", or 0 with init; got ", options.steps);
   require(options.patience != 0U, "patience must be at least 1");
   require(!options.time_limit || *options.time_limit > 0,
           "time_limit must be a positive number of seconds");
+}
+
+void check_guards(const SelectOptions& options) {
+  const auto is_share = [](double share) { return share > 0 && share <= 1; };
+  require(options.keep_count != 0U && is_share(options.keep_share.value_or(1)) &&
+              !(options.keep_count && options.keep_share),
+          "keep must be either a count of at least 1, or a share above 0 and at most 1");
+  require(options.init == 0 || !options.init_auto, "init must be either a count or automatic");
+  require(options.bags >= 1 && options.bags <= kMaxBags, "bags must be from 1 to ", kMaxBags,
+          "; got ", options.bags);
+  require(is_share(options.bag_fraction), "bag_fraction must be above 0 and at most 1; got ",
+          options.bag_fraction);
+  require(options.bags > 1 || !options.bootstrap, "bootstrap needs more than one bag; set bags");
+  require(options.bags > 1 || options.bag_fraction == SelectOptions().bag_fraction,
+          "bag_fraction needs more than one bag; set bags");
+}
+
+void check_caps(const SelectOptions& options, const Predictions& predictions) {
+  require(options.max_models != 0U, "max_models must be at least 1");
+  require(options.budget.has_value() != options.costs.empty(),
+          "costs and budget go together; give both");
+  if (!options.budget) return;
+  require(*options.budget >= 0, "budget must not be negative or NaN; got ", *options.budget);
+  require(options.costs.size() == predictions.n_models(), "costs has ", options.costs.size(),
+          " entries, but predictions has ", predictions.n_models(), " models");
+  for (size_t model = 0; model < options.costs.size(); ++model) {
+    const double cost = options.costs[model];
+    if (cost >= 0 && std::isfinite(cost)) continue;
+    refuse("costs holds ", cost, " for ", predictions.describe(model),
+           "; a cost must be finite and not negative");
+  }
 }
 
 Team::Clock::time_point deadline_of(const SelectOptions& options) {
   if (options.time_limit.value_or(INFINITY) > 1e9) return Team::Clock::time_point::max();
   const std::chrono::duration<double> limit(*options.time_limit);
   return Team::Clock::now() + std::chrono::duration_cast<Team::Clock::duration>(limit);
+}
+
+/// The models in the running: those that the budget allows, pruned to the best.
+std::vector<size_t> admitted(const Library& library, const Truth& truth, const Metric& metric,
+                             const SelectOptions& options, Team& team) {
+  std::vector<size_t> models = library.usable();
+  if (!options.among.empty()) {
+    const std::set among(options.among.begin(), options.among.end());
+    require(*among.rbegin() < library.n_models(), "among holds model ", *among.rbegin(),
+            ", but there are only ", library.n_models());
+    std::erase_if(models, [&](size_t model) { return !among.contains(model); });
+    require(!models.empty(), "among holds no usable model");
+  }
+  const std::vector<size_t> offered = models;
+  std::erase_if(models, [caps = Caps(options)](size_t model) { return !caps.fits(model); });
+  if (models.empty()) {
+    const size_t cheapest =
+        std::ranges::min(offered, {}, [&](size_t m) { return options.costs[m]; });
+    refuse("no model fits the budget of ", *options.budget, "; the cheapest, ",
+           library.exact().describe(cheapest), ", costs ", options.costs[cheapest]);
+  }
+  const size_t n_kept =
+      options.keep_count.value_or(share_of(models.size(), options.keep_share.value_or(1)));
+  if (n_kept >= models.size()) return models;
+  std::vector<size_t> best = Search({library, truth, metric, models}, team).ranking(team);
+  best.resize(n_kept);
+  std::ranges::sort(best);
+  return best;
 }
 
 }  // namespace
@@ -32,30 +94,39 @@ std::vector<double> Selection::weights() const {
 
 Selection select(const Predictions& predictions, const Targets& targets, const Metric& metric,
                  const SelectOptions& options, const Execution& execution) {
-  check_options(options);
-  const auto deadline = deadline_of(options);
+  check_loop(options);
+  check_guards(options);
+  check_caps(options, predictions);
+  Pace pace{deadline_of(options)};
   const size_t n_planned =
-      std::min(options.steps, options.replace ? kMaxSteps : predictions.n_models());
-  std::atomic<size_t> n_done = 0;
+      options.bags * std::min(options.steps, options.replace ? kMaxSteps : predictions.n_models());
+  const auto report = [&] {
+    if (options.progress) options.progress(std::min<size_t>(pace.n_steps, n_planned), n_planned);
+  };
   const auto poll = [&] {
     if (execution.poll) execution.poll();
-    if (options.progress) options.progress(n_done, n_planned);
+    report();
   };
   Team team(execution_for(metric, {execution.n_threads, poll}));
   const Truth truth = check_targets(predictions, targets, metric, team);
   const Library library(predictions, truth, metric, options.on_invalid, team);
-  Search search({library, truth, metric, library.usable()}, team);
-  const Path path = climb(search, library.usable(), options, deadline, n_done, team);
+  const std::vector<size_t> models = admitted(library, truth, metric, options, team);
+  Search search({library, truth, metric, models}, team);
 
   Selection selection;
   selection.counts.resize(library.n_models());
-  for (size_t i = 0; i < path.n_kept; ++i) ++selection.counts[path.order[i]];
-  selection.order = path.order;
-  for (const double loss : path.losses) selection.trajectory.push_back(search.judge().flip(loss));
-  selection.stopped_early = path.stopped_early;
   selection.dropped = library.dropped();
+  if (options.bags > 1) {
+    select_in_bags(search.contest(), options, pace, team, selection);
+  } else {
+    const Path path = climb(search, options, pace, team);
+    path.add_to(selection.counts, 1);
+    selection.order = path.order;
+    for (const double loss : path.losses) selection.trajectory.push_back(search.judge().flip(loss));
+    selection.stopped_early = path.stopped_early;
+  }
   search.assess(selection, team);
-  if (options.progress) options.progress(n_done, n_planned);
+  report();
   return selection;
 }
 

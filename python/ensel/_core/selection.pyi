@@ -9,6 +9,7 @@ from ensel._core.metric import Metric, Targets
 from ensel._core.predictions import Predictions
 
 MAX_STEPS: int
+MAX_BAGS: int
 
 class OnInvalid(enum.Enum):
     RAISE = 0
@@ -19,6 +20,18 @@ class SelectOptions:
     replace: bool
     patience: int | None
     time_limit: float | None
+    among: list[int]
+    keep_count: int | None
+    keep_share: float | None
+    init: int
+    init_auto: bool
+    bags: int
+    bag_fraction: float
+    bootstrap: bool
+    seed: int
+    max_models: int | None
+    costs: list[float]
+    budget: float | None
     on_invalid: OnInvalid
     progress: Callable[[int, int], None] | None
 

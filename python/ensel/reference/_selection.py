@@ -1,7 +1,9 @@
 """Greedy ensemble selection that scores every candidate afresh at every step."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from itertools import accumulate
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -38,6 +40,11 @@ def select(
     steps: int = 100,
     replace: bool = True,
     patience: int | None = None,
+    keep: int | None = None,
+    init: int | Literal["auto"] = 0,
+    max_models: int | None = None,
+    costs: Sequence[float] | None = None,
+    budget: float = np.inf,
     sample_weight: ArrayLike | None = None,
     **options: Any,
 ) -> Selection:
@@ -58,6 +65,12 @@ def select(
         Whether a model may be picked again.
     patience : int, optional
         Stop after this many steps in a row that fail to beat the best score by more than a tie.
+    keep : int, optional
+        Consider only this many of the best models.
+    init : int or "auto"
+        Start from this many of the best models, or from as many as score best together.
+    max_models, costs, budget : optional
+        Consider only the models that leave the members no more numerous, or costly, than this.
     sample_weight : array of shape (samples,), optional
     **options
         The metric's options, as for `score`.
@@ -81,28 +94,49 @@ def select(
                 return float(np.mean([mse(targets, column, w) for column in columns]))
             return mse(targets, blend, w)
 
-    error_scale = min(squared_error(Blend(model)) for model in models)
-    running_sum = np.zeros_like(models[0])
-    candidates = list(range(len(models)))
-    order: list[int] = []
-    history: list[float] = []
-    idle_steps = 0
+    def fits(model: int, picks: list[int]) -> bool:
+        members = dict.fromkeys([*picks, model])
+        cost = 0 if costs is None else sum(costs[member] for member in members)
+        return len(members) <= (max_models or len(models)) and cost <= budget
 
-    while len(order) < steps and candidates and idle_steps != patience:
-        n_picks = len(order) + 1
-        losses = [loss(Blend(running_sum + models[m], n_picks)) for m in candidates]
-        if n_picks == 1:
-            scale = min(losses)
+    def best(candidates: list[int], total: Array, n_picks: int) -> int:
+        losses = [loss(Blend(total + models[m], n_picks)) for m in candidates]
         tied = _tied_with_lowest(losses, scale)
-        errors = [squared_error(Blend(running_sum + models[candidates[t]], n_picks)) for t in tied]
-        winner = tied[_tied_with_lowest(errors, error_scale)[0]]
+        errors = [squared_error(Blend(total + models[candidates[t]], n_picks)) for t in tied]
+        return candidates[int(tied[_tied_with_lowest(errors, error_scale)[0]])]
 
-        running_sum = running_sum + models[candidates[winner]]
-        order.append(candidates[winner] if replace else candidates.pop(winner))
-        improved = not history or 0 not in _tied_with_lowest([min(history), losses[winner]], scale)
-        idle_steps = 0 if improved else idle_steps + 1
-        history.append(losses[winner])
+    pool = [m for m in range(len(models)) if fits(m, [])]
+    scale = min(loss(Blend(models[m])) for m in pool)
+    error_scale = min(squared_error(Blend(models[m])) for m in pool)
+    running_sum = np.zeros_like(models[0])
+    order: list[int] = []
 
-    size = _tied_with_lowest(history, scale)[0] + 1
+    if keep or init:
+        ranked: list[int] = []
+        while len(ranked) < min(keep or len(pool), len(pool)):
+            ranked.append(best([m for m in pool if m not in ranked], running_sum, 1))
+        pool = sorted(ranked)
+        for model in ranked:
+            if len(order) != init and fits(model, order):
+                order.append(model)
+    sums = list(accumulate(models[m] for m in order))
+    history = [loss(Blend(total, n + 1)) for n, total in enumerate(sums)]
+    n_initial = _tied_with_lowest(history, scale)[0] + 1 if init == "auto" else len(order)
+    if n_initial:
+        order, history, running_sum = order[:n_initial], history[:n_initial], sums[n_initial - 1]
+
+    first = max(n_initial - 1, 0)  # The shortest prefix that may be kept ends here.
+    idle_steps = 0
+    for _ in range(steps):
+        candidates = [m for m in pool if (replace or m not in order) and fits(m, order)]
+        if not candidates or idle_steps == patience:
+            break
+        order.append(best(candidates, running_sum, len(order) + 1))
+        running_sum = running_sum + models[order[-1]]
+        history.append(loss(Blend(running_sum, len(order))))
+        before = min(history[first:-1], default=np.inf)
+        idle_steps = idle_steps + 1 if 0 in _tied_with_lowest([before, history[-1]], scale) else 0
+
+    size = first + _tied_with_lowest(history[first:], scale)[0] + 1
     weights = np.bincount(order[:size], minlength=len(models)) / size
     return Selection(np.array(order), sign * np.array(history), weights)

@@ -1,0 +1,132 @@
+#include "selection/bagging.hpp"
+
+#include <random>
+
+#include "selection/caps.hpp"
+
+namespace ensel {
+namespace {
+
+// The standard fixes this engine's output, but not that of its distributions or of std::shuffle.
+using Random = std::mt19937_64;
+
+std::vector<size_t> draw_models(std::span<const size_t> pool, double fraction, Random& random) {
+  std::vector<size_t> models(pool.begin(), pool.end());
+  const size_t size = share_of(models.size(), fraction);
+  for (size_t i = 0; i < size; ++i)
+    std::swap(models[i], models[i + random() % (models.size() - i)]);
+  models.resize(size);
+  std::ranges::sort(models);
+  return models;
+}
+
+/// The rows that have weight, class by class. Resampling within a class never loses one.
+std::vector<std::vector<uint32_t>> strata_of(const Truth& truth, Team& team) {
+  std::vector<std::vector<uint32_t>> strata(std::max<size_t>(truth.class_weights.size(), 1));
+  for (uint32_t row = 0; row < truth.n_rows; ++row) {
+    team.checkpoint_every(row);
+    if (truth.weight(row) == 0) continue;
+    strata[truth.has_labels() ? static_cast<size_t>(truth.labels[row]) : 0].push_back(row);
+  }
+  return strata;
+}
+
+/// A bootstrap sample, as a weight for each row.
+std::vector<double> draw_rows(const Truth& truth, std::span<const std::vector<uint32_t>> strata,
+                              Random& random, Team& team) {
+  std::vector<double> weights(truth.n_rows);
+  for (const std::vector<uint32_t>& rows : strata) {
+    for (size_t i = 0; i < rows.size(); ++i) {
+      team.checkpoint_every(i);
+      const uint32_t row = rows[random() % rows.size()];
+      weights[row] = std::min(weights[row] + truth.weight(row), kValues.high);
+    }
+  }
+  return weights;
+}
+
+/// Keeps the heaviest members that fit, and selects among them afresh.
+void meet_caps(const Contest& contest, const SelectOptions& options, Pace& pace, Team& team,
+               Selection& selection) {
+  std::vector<double>& counts = selection.counts;
+  std::vector<size_t> members;
+  std::ranges::copy_if(contest.models, std::back_inserter(members),
+                       [&](size_t m) { return counts[m] > 0; });
+  std::ranges::stable_sort(members, std::greater(), [&](size_t m) { return counts[m]; });
+  std::vector<size_t> kept = Caps(options).admit_each(members);
+  if (kept.size() == members.size()) return;
+  std::ranges::sort(kept);
+  for (const size_t model : members) {
+    if (!std::ranges::binary_search(kept, model)) counts[model] = 0;
+  }
+  try {
+    team.set_deadline(pace.deadline);
+    Search search({contest.library, contest.truth, contest.metric, kept}, team);
+    SelectOptions plain{
+        .steps = options.steps, .replace = options.replace, .patience = options.patience};
+    plain.init_auto = options.steps == 0;
+    const Path path = climb(search, plain, pace, team);
+    std::ranges::fill(counts, 0);
+    path.add_to(counts, 1);
+    selection.stopped_early |= path.stopped_early;
+  } catch (const OutOfTime&) {  // The kept members keep their weights.
+    team.clear_deadline();
+    selection.stopped_early = true;
+  }
+}
+
+}  // namespace
+
+// 0.07 of 100 is 7, though their product is a little more.
+size_t share_of(size_t n, double share) {
+  return static_cast<size_t>(std::ceil(static_cast<double>(n) * share * (1 - 1e-12)));
+}
+
+void select_in_bags(const Contest& contest, const SelectOptions& options, Pace& pace, Team& team,
+                    Selection& selection) {
+  SelectOptions uncapped = options;
+  uncapped.max_models.reset();
+  uncapped.budget.reset();
+  const Truth& truth = contest.truth;
+  const auto strata =
+      options.bootstrap ? strata_of(truth, team) : decltype(strata_of(truth, team)){};
+
+  const auto run_bag = [&](size_t bag, Team& own) {
+    std::seed_seq seeds{options.seed & 0xffffffff, options.seed >> 32, uint64_t{bag}};
+    Random random(seeds);
+    const std::vector<size_t> models = draw_models(contest.models, options.bag_fraction, random);
+    std::vector<double> weights;
+    if (options.bootstrap) weights = draw_rows(truth, strata, random, own);
+    const Truth rows = options.bootstrap ? Truth({truth.labels, truth.values, weights},
+                                                 truth.n_rows, truth.n_columns, own)
+                                         : truth;
+    Search search({contest.library, rows, contest.metric, models}, own);
+    return climb(search, uncapped, pace, own);
+  };
+
+  // Each bag has a team of its own, for its own deadline. Only the first must make a pick.
+  const int threads_a_bag = std::max(team.n_threads() / static_cast<int>(options.bags), 1);
+  const size_t n_picks = std::min<size_t>(options.steps, 10) + 1;
+  std::vector<Path> paths(options.bags);
+  team.run(options.bags,
+           2e4 + 0.05 * static_cast<double>(n_picks * contest.models.size() * truth.n_cells()),
+           [&](size_t bag) {
+             paths[bag].stopped_early = true;
+             if (bag > 0 && Team::Clock::now() >= pace.deadline) return;
+             Team own({threads_a_bag, [&] { team.checkpoint(); }});
+             if (bag > 0) own.set_deadline(pace.deadline);
+             try {
+               paths[bag] = run_bag(bag, own);
+               paths[bag].losses = {};
+             } catch (const OutOfTime&) {
+               return;
+             }
+           });
+  for (const Path& path : paths) {
+    if (path.n_kept > 0) path.add_to(selection.counts, 1 / static_cast<double>(path.n_kept));
+    selection.stopped_early |= path.stopped_early;
+  }
+  meet_caps(contest, options, pace, team, selection);
+}
+
+}  // namespace ensel
