@@ -71,7 +71,8 @@ void bind_selection(py::module_& module) {
       .def_readwrite("costs", &SelectOptions::costs)
       .def_readwrite("budget", &SelectOptions::budget)
       .def_readwrite("on_invalid", &SelectOptions::on_invalid)
-      .def_readwrite("progress", &SelectOptions::progress);
+      .def_readwrite("progress", &SelectOptions::progress)
+      .def("admit_each", [](const SelectOptions& options, const std::vector<size_t>& models) { return options.admit_each(models); });
 
   py::class_<Selection>(module, "Selection")
       .def_property_readonly("counts", [](const Selection& s) { return to_array(s.counts); })

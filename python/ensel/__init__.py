@@ -5,6 +5,7 @@ import pkgutil as _pkgutil
 import typing as _typing
 
 from ensel import _core, calibration, metrics
+from ensel._auto_select import auto_select
 from ensel._cross_validate import CrossValidation, cross_validate
 from ensel._ensemble import Ensemble
 from ensel._metric import Metric
@@ -18,6 +19,7 @@ __all__ = [
     "Ensemble",
     "Metric",
     "Selector",
+    "auto_select",
     "build_info",
     "calibration",
     "cross_validate",
@@ -28,7 +30,16 @@ __all__ = [
 ]
 
 # Pickles name the public module, so that the private ones are free to move.
-for _public in (CrossValidation, cross_validate, Ensemble, Metric, Selector, score_models, select):
+for _public in (
+    CrossValidation,
+    cross_validate,
+    Ensemble,
+    Metric,
+    Selector,
+    auto_select,
+    score_models,
+    select,
+):
     _public.__module__ = __name__
 load.__module__ = __name__
 

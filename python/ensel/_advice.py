@@ -20,17 +20,22 @@ _GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
 
 def advise_on_selection(problem: Problem, dropped: Sequence[int]) -> None:
     """Warn of dropped models, a metric that misleads selection, and classes out of order."""
-    if dropped:
-        keys = problem.predictions.layout.keys
-        shown = ", ".join(repr(keys[model]) for model in dropped[:10])
-        more = f" and {len(dropped) - 10} more" if len(dropped) > 10 else ""
-        warn(f"dropped {len(dropped)} of {len(keys)} models for holding NaN or inf: {shown}{more}")
+    advise_on_dropped(problem, dropped)
     if problem.metric.name == "calibration_error" and not problem.metric._is_function:
         warn(
             "calibration_error is perfect for a model that always predicts the base rate, so "
             "selecting on it alone can give a useless ensemble; consider log_loss or brier"
         )
     advise_on_class_order(problem, dropped)
+
+
+def advise_on_dropped(problem: Problem, dropped: Sequence[int]) -> None:
+    """Name the models that were left out."""
+    if dropped:
+        keys = problem.predictions.layout.keys
+        shown = ", ".join(repr(keys[model]) for model in dropped[:10])
+        more = f" and {len(dropped) - 10} more" if len(dropped) > 10 else ""
+        warn(f"dropped {len(dropped)} of {len(keys)} models for holding NaN or inf: {shown}{more}")
 
 
 def advise_on_class_order(problem: Problem, dropped: Sequence[int] = ()) -> None:

@@ -8,20 +8,19 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from ensel._arguments import (
     Floats,
     as_array,
     as_real_array,
-    check_choice,
     check_count,
     check_same_index,
     count_threads,
 )
 from ensel._core.metric import score_models
 from ensel._metric import Metric
-from ensel._predictions import Predictions
+from ensel._predictions import Predictions, find_invalid
 from ensel._problem import Problem, read_problem
 from ensel._repeated_warnings import warns_once
 from ensel._select import select
@@ -125,7 +124,7 @@ def cross_validate(
     if names is not None:
         options["names"] = problem.predictions.names
     is_keyed = names is None and problem.predictions.names is not None
-    invalid = _find_invalid(problem.predictions, options.get("on_invalid", "raise"))
+    invalid = find_invalid(problem.predictions, options.get("on_invalid", "raise"))
     folds = _Folds(problem, method, options, features, invalid, is_keyed)
 
     splits = read_splits(cv, groups, problem, seed)
@@ -229,26 +228,6 @@ def _read_features(features: Any, n_rows: int) -> Any:
     if features.shape[:1] != (n_rows,):
         raise ValueError(f"X has shape {features.shape}, but y has {n_rows} rows")
     return features
-
-
-def _find_invalid(predictions: Predictions, on_invalid: str) -> list[int]:
-    """Return the models that hold NaN or infinity in any row, if they may be dropped."""
-    check_choice("on_invalid", on_invalid, ("raise", "drop"))
-    models = predictions.models
-    extremes: NDArray[Any]
-    if isinstance(models, tuple):
-        extremes = np.array([(model.min(), model.max()) for model in models]).T
-    else:
-        axes = tuple(range(1, models.ndim))
-        extremes = np.array([models.min(axis=axes), models.max(axis=axes)])
-    invalid: list[int] = np.flatnonzero(~np.isfinite(extremes).all(axis=0)).tolist()
-    if invalid and on_invalid == "raise":
-        row = np.argwhere(~np.isfinite(models[invalid[0]]))[0, 0]
-        raise ValueError(
-            f"predictions: model {predictions.layout.keys[invalid[0]]!r} holds NaN or inf at row "
-            f'{row}; repair or remove that model, or skip it with on_invalid="drop"'
-        )
-    return invalid
 
 
 def _accepts(method: Callable[..., Any], keyword: str) -> bool:

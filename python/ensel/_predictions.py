@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ensel._arguments import as_real_array, check_count, check_same_index
+from ensel._arguments import as_real_array, check_choice, check_count, check_same_index
 from ensel._core import predictions as native
 
 # One array with the models on its first axis, or one array a model.
@@ -61,6 +61,11 @@ class Predictions:
         else:
             models = self.models[:, rows]
         return Predictions(models, self.names, self.model_axis)
+
+    def only(self, models: list[int]) -> "Predictions":
+        """View some of the models, under the names or indices that they had."""
+        keys = self.layout.keys
+        return Predictions(tuple(self.models[m] for m in models), tuple(keys[m] for m in models))
 
     def native(self) -> native.Predictions:
         # Names made from file names may hold characters that UTF-8 cannot.
@@ -121,6 +126,26 @@ def read_members(given: Any, layout: Layout, members: Sequence[int]) -> Predicti
             f"but the ensemble was selected on predictions like {expected}"
         )
     return predictions
+
+
+def find_invalid(predictions: Predictions, on_invalid: str) -> list[int]:
+    """Return the models that hold NaN or infinity in any row, if they may be dropped."""
+    check_choice("on_invalid", on_invalid, ("raise", "drop"))
+    models = predictions.models
+    extremes: NDArray[Any]
+    if isinstance(models, tuple):
+        extremes = np.array([(model.min(), model.max()) for model in models]).T
+    else:
+        axes = tuple(range(1, models.ndim))
+        extremes = np.array([models.min(axis=axes), models.max(axis=axes)])
+    invalid: list[int] = np.flatnonzero(~np.isfinite(extremes).all(axis=0)).tolist()
+    if invalid and on_invalid == "raise":
+        row = np.argwhere(~np.isfinite(models[invalid[0]]))[0, 0]
+        raise ValueError(
+            f"predictions: model {predictions.layout.keys[invalid[0]]!r} holds NaN or inf at row "
+            f'{row}; repair or remove that model, or skip it with on_invalid="drop"'
+        )
+    return invalid
 
 
 def _read_array(given: Any, model_axis: int) -> NDArray[Any]:

@@ -1,18 +1,21 @@
 """Greedy ensemble selection in one native call."""
 
-import sys
+import dataclasses
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any, Literal
 
 from numpy.typing import ArrayLike
 
 from ensel._advice import advise_on_selection
-from ensel._arguments import check_flag, count_threads
-from ensel._core import selection as native
+from ensel._arguments import count_threads
 from ensel._ensemble import Ensemble, ensemble_from
 from ensel._metric import Metric
 from ensel._options import as_options
+from ensel._predictions import find_invalid
 from ensel._problem import read_problem
+from ensel._run import Run, for_the_record, part_of
+from ensel.calibration._calibrator import Calibrator
+from ensel.calibration._fitting import as_calibrator, fit_output
 
 
 def select(
@@ -29,6 +32,8 @@ def select(
     bags: int = 1,
     bag_fraction: float = 0.5,
     bootstrap: bool = False,
+    calibrate: str | Calibrator | None = None,
+    calibrate_output: str | Calibrator | None = None,
     max_models: int | None = None,
     costs: ArrayLike | Mapping[Any, float] | None = None,
     budget: float | None = None,
@@ -73,6 +78,11 @@ def select(
         That share.
     bootstrap : bool, default False
         Whether each bag also resamples the rows.
+    calibrate : str or calibrator, optional
+        Calibrate each model first: "platt", "isotonic", "beta", "temperature", "venn_abers" or an
+        unfitted calibrator from `ensel.calibration`.
+    calibrate_output : str or calibrator, optional
+        Calibrate the blend last, likewise.
     max_models : int, optional
         The most members that the ensemble may have.
     costs : array of shape (models,) or dict, optional
@@ -109,44 +119,45 @@ def select(
     """
     n_threads = count_threads(n_jobs)
     problem = read_problem(predictions, y, metric, sample_weight, classes, names, model_axis)
-    options = as_options(
-        problem.predictions.layout,
-        steps=steps,
-        replace=replace,
-        patience=patience,
-        time_limit=time_limit,
-        keep=keep,
-        init=init,
-        bags=bags,
-        bag_fraction=bag_fraction,
-        bootstrap=bootstrap,
-        max_models=max_models,
-        costs=costs,
-        budget=budget,
-        on_invalid=on_invalid,
-        random_state=random_state,
-    )
+    settings: dict[str, Any] = {
+        "steps": steps,
+        "replace": replace,
+        "patience": patience,
+        "time_limit": time_limit,
+        "keep": keep,
+        "init": init,
+        "bags": bags,
+        "bag_fraction": bag_fraction,
+        "bootstrap": bootstrap,
+        "max_models": max_models,
+        "budget": budget,
+        "on_invalid": on_invalid,
+        "random_state": random_state,
+    }
+    options = as_options(problem.predictions.layout, costs=costs, **settings)
+    if calibrate_output is not None:
+        calibrate_output = settings["calibrate_output"] = as_calibrator(
+            "calibrate_output", calibrate_output
+        )
 
-    line = _ProgressLine()
-    if check_flag("progress", progress):
-        options.progress = line.show
-    try:
-        selection = native.select(*problem.native(), options, n_threads)
-    finally:
-        line.end()
+    with Run(problem, n_threads, time_limit, progress) as run:
+        calibrators, library = None, problem
+        if calibrate is not None:
+            settings["calibrate"] = as_calibrator("calibrate", calibrate)
+            invalid = find_invalid(problem.predictions, on_invalid)
+            calibrators, library = run.calibrate(problem, settings["calibrate"], invalid)
+        selection = run.select(library, options)
     advise_on_selection(problem, selection.dropped)
-    return ensemble_from(selection, problem)
 
-
-class _ProgressLine:
-    """A count of steps that rewrites itself on standard error."""
-
-    is_shown = False
-
-    def show(self, done: int, planned: int) -> None:
-        self.is_shown = True
-        print(f"\rensel: step {done:,} of {planned:,}", end="", file=sys.stderr, flush=True)
-
-    def end(self) -> None:
-        if self.is_shown:
-            print(file=sys.stderr)
+    ensemble = dataclasses.replace(
+        ensemble_from(selection, problem),
+        _parts=(part_of(selection.counts, calibrators),),
+        _settings=for_the_record(settings),
+    )
+    if bags > 1:
+        ensemble = dataclasses.replace(ensemble, order=None, trajectory=None)
+    if calibrate_output is None:
+        return ensemble
+    blend = ensemble._predict_from(problem.predictions, n_threads)
+    output = fit_output(blend, problem, calibrate_output, n_threads)
+    return run.assessed(dataclasses.replace(ensemble, _output=output))

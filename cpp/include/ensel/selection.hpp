@@ -46,6 +46,9 @@ struct SelectOptions {
   OnInvalid on_invalid = OnInvalid::raise;
   /// Told the steps done and planned, on the caller's thread, about every 50 ms and at the end.
   std::function<void(size_t done, size_t planned)> progress = {};
+
+  /// Goes through the models in turn, and returns those that still fit the caps.
+  std::vector<size_t> admit_each(std::span<const size_t> models) const;
 };
 
 struct Selection {

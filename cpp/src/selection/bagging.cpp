@@ -2,8 +2,6 @@
 
 #include <random>
 
-#include "selection/caps.hpp"
-
 namespace ensel {
 namespace {
 
@@ -53,7 +51,7 @@ void meet_caps(const Contest& contest, const SelectOptions& options, Pace& pace,
   std::ranges::copy_if(contest.models, std::back_inserter(members),
                        [&](size_t m) { return counts[m] > 0; });
   std::ranges::stable_sort(members, std::greater(), [&](size_t m) { return counts[m]; });
-  std::vector<size_t> kept = Caps(options).admit_each(members);
+  std::vector<size_t> kept = options.admit_each(members);
   if (kept.size() == members.size()) return;
   std::ranges::sort(kept);
   for (const size_t model : members) {

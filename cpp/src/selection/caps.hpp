@@ -25,17 +25,6 @@ class Caps {
     return true;
   }
 
-  /// Admits the models in turn, and returns those that fit.
-  std::vector<size_t> admit_each(std::span<const size_t> models) {
-    std::vector<size_t> admitted;
-    for (const size_t model : models) {
-      if (!fits(model)) continue;
-      admit(model);
-      admitted.push_back(model);
-    }
-    return admitted;
-  }
-
  private:
   const SelectOptions& options_;
   std::set<size_t> members_;

@@ -16,7 +16,7 @@ size_t best_prefix(std::span<const double> losses, size_t least, const Margin& t
 Path initial_picks(Search& search, const SelectOptions& options, const Pace& pace, Team& team) {
   Path path;
   if (options.init == 0 && !options.init_auto) return path;
-  path.order = Caps(options).admit_each(search.ranking(team));
+  path.order = options.admit_each(search.ranking(team));
   if (!options.init_auto) path.order.resize(std::min(options.init, path.order.size()));
   Blend blend(search.contest().library.exact(), team);
   try {

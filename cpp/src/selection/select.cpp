@@ -85,6 +85,18 @@ std::vector<size_t> admitted(const Library& library, const Truth& truth, const M
 
 }  // namespace
 
+std::vector<size_t> SelectOptions::admit_each(std::span<const size_t> models) const {
+  Caps caps(*this);
+  std::vector<size_t> fitting;
+  for (const size_t model : models) {
+    require(!budget || model < costs.size(), "costs lacks model ", model);
+    if (!caps.fits(model)) continue;
+    caps.admit(model);
+    fitting.push_back(model);
+  }
+  return fitting;
+}
+
 std::vector<double> Selection::weights() const {
   std::vector<double> scaled = counts;
   const double total = std::accumulate(counts.begin(), counts.end(), 0.0);

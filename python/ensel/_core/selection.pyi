@@ -34,6 +34,7 @@ class SelectOptions:
     budget: float | None
     on_invalid: OnInvalid
     progress: Callable[[int, int], None] | None
+    def admit_each(self, models: list[int]) -> list[int]: ...
 
 class Selection:
     @property

@@ -56,7 +56,7 @@ class GramScreen : public Screen {
                                const Margin& margin, Team& team) override {
     std::vector<Bound> bounds;
     // A few tied candidates are scored sooner than a row is computed.
-    if (candidates.size() <= 4 && candidates.size() * 8 <= contest_.models.size()) {
+    if (candidates.size() * 10 <= contest_.models.size()) {
       for (const size_t model : candidates) bounds.push_back({model});
       return bounds;
     }

@@ -1,0 +1,196 @@
+"""Selection with nothing to tune."""
+
+import dataclasses
+import itertools
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ensel._advice import advise_on_class_order, advise_on_dropped
+from ensel._arguments import Floats, check_flag, count_threads
+from ensel._core import metric as native
+from ensel._core.selection import SelectOptions
+from ensel._ensemble import Ensemble, Part, ensemble_from
+from ensel._metric import Metric
+from ensel._options import as_options
+from ensel._output_scaling import cut_mover, shrunk_calibrator
+from ensel._problem import Problem, read_problem
+from ensel._recipes import Plan, Recipe, make_plan, options_for, pool_size
+from ensel._run import Run, for_the_record, part_of
+
+Indices = NDArray[np.intp]
+
+
+def auto_select(
+    predictions: Any,
+    y: ArrayLike,
+    metric: str | Metric,
+    *,
+    calibrate: bool = True,
+    time_limit: float | None = None,
+    max_models: int | None = None,
+    costs: ArrayLike | Mapping[Any, float] | None = None,
+    budget: float | None = None,
+    sample_weight: ArrayLike | None = None,
+    classes: ArrayLike | None = None,
+    names: Iterable[Hashable] | None = None,
+    model_axis: int = 1,
+    on_invalid: Literal["raise", "drop"] = "raise",
+    n_jobs: int | None = None,
+    random_state: int = 0,
+    progress: bool = False,
+) -> Ensemble:
+    """Build the ensemble that should score best on new rows. This is the call to start with.
+
+    It averages several pruned, bagged selections, whose settings follow from the task, the metric
+    and the numbers of rows and models, and may improve between versions.
+
+    Parameters
+    ----------
+    calibrate : bool, default True
+        Whether a classifier's models and blend may be calibrated. If not, `Ensemble.predict` is
+        exactly the mean under `Ensemble.weights`.
+    predictions, y, metric, time_limit, max_models, costs, budget, sample_weight, classes, names, \
+model_axis, on_invalid, n_jobs, random_state, progress
+        As for `select`. Without ``max_models`` a large library gives hundreds of members.
+
+    Returns
+    -------
+    Ensemble
+
+    Examples
+    --------
+    >>> models = {"low": [0.0, 1.0, 2.0], "high": [2.0, 3.0, 4.0], "far": [9.0, 9.0, 9.0]}
+    >>> auto_select(models, [1, 2, 3], "rmse").members
+    {'low': 0.5, 'high': 0.5}
+    """
+    n_threads = count_threads(n_jobs)
+    calibrate = check_flag("calibrate", calibrate)
+    problem = read_problem(predictions, y, metric, sample_weight, classes, names, model_axis)
+    settings: dict[str, Any] = {
+        "time_limit": time_limit,
+        "max_models": max_models,
+        "budget": budget,
+        "on_invalid": on_invalid,
+        "random_state": random_state,
+    }
+    caps = as_options(problem.predictions.layout, steps=1, costs=costs, **settings)
+
+    with Run(problem, n_threads, time_limit, progress) as run:
+        # Finding the best model checks the input, and gives an answer however short the time.
+        first = run.select(problem, caps)
+        advise_on_dropped(problem, first.dropped)
+        advise_on_class_order(problem, first.dropped)
+        cook = _Cook(run, calibrate, random_state)
+        models = np.setdiff1d(np.arange(len(first.counts)), first.dropped)
+        if budget is not None:
+            models = models[np.array(caps.costs)[models] <= budget]
+        ensemble = cook.improve(ensemble_from(first, problem), models)
+
+        kept = _heaviest_that_fit(ensemble.weights, caps)
+        if len(kept) < len(ensemble.members):
+            ensemble = cook.improve(_cut_down(ensemble, kept), kept)
+    return dataclasses.replace(
+        run.assessed(ensemble),
+        order=None,
+        trajectory=None,
+        stopped_early=cook.stopped_early,
+        _settings=for_the_record({"method": "auto_select", "calibrate": calibrate, **settings}),
+    )
+
+
+class _Cook:
+    """Follows a plan's recipes, for as long as there is time."""
+
+    def __init__(self, run: Run, calibrate: bool, random_state: int) -> None:
+        self._run = run
+        self._calibrate = calibrate
+        self._stages = itertools.count(1)
+        self._seed = random_state << 32
+        self.stopped_early = False
+
+    def improve(self, fallback: Ensemble, models: Indices) -> Ensemble:
+        """Return an ensemble of these models, or the fallback if there is no time."""
+        run = self._run
+        if not self._has_time():
+            return fallback
+        whole = run.problem.predictions
+        given = whole if len(models) == len(whole.models) else whole.only(models.tolist())
+        problem = dataclasses.replace(run.problem, predictions=given)
+        plan = make_plan(problem, self._calibrate, run.n_threads)
+
+        parts = []
+        if plan.raw and self._has_time():
+            parts += self._part(plan, plan.raw, calibrates=False)
+        if plan.calibrated and self._has_time():
+            parts += self._part(plan, plan.calibrated, calibrates=True)
+        if not parts:
+            return fallback
+        for i, part in enumerate(parts):
+            counts = np.zeros(len(whole.models))
+            counts[models] = part.counts
+            parts[i] = dataclasses.replace(part, counts=counts)
+        ensemble = dataclasses.replace(fallback, _parts=tuple(parts), _output=None)
+        if not plan.moves_cut:
+            return ensemble
+        blend = ensemble._predict_from(whole, run.n_threads)
+        return dataclasses.replace(ensemble, _output=cut_mover(blend, problem, run.n_threads))
+
+    def _part(self, plan: Plan, recipes: tuple[Recipe, ...], calibrates: bool) -> list[Part]:
+        """Return the mean of the recipes as one part, or none if there is no time."""
+        run, calibrators, problem = self._run, None, plan.problem
+        if calibrates:
+            calibrators, problem = run.calibrate(_counting_rows(problem), "platt")
+        pool = self._best_models(problem, plan.pruned_by)
+        counts = np.zeros(len(problem.predictions.models))
+        for recipe in recipes:
+            if self._has_time():
+                stage = next(self._stages)
+                options = options_for(recipe, problem, pool, self._seed + stage)
+                guided = dataclasses.replace(problem, metric=recipe.metric)
+                selection = run.select(guided, options, f"recipe {stage}, ")
+                counts += selection.counts / selection.counts.sum()
+                self.stopped_early |= selection.stopped_early
+        if not counts.any():
+            return []
+        part = part_of(counts, calibrators)
+        if not plan.is_calibrated:
+            return [part]
+        blend = Part(counts).predict(np.arange(len(counts)), problem.predictions, run.n_threads)
+        return [dataclasses.replace(part, output=shrunk_calibrator(blend, problem, run.n_threads))]
+
+    def _best_models(self, problem: Problem, metric: Metric) -> list[int]:
+        n_models = len(problem.predictions.models)
+        size = pool_size(problem, n_models)
+        if size == n_models:
+            return list(range(n_models))
+        judged = dataclasses.replace(problem, metric=metric)
+        scores = native.score_models(*judged.native(), self._run.n_threads)
+        ranked = np.argsort(-scores if metric.greater_is_better else scores, kind="stable")
+        return sorted(ranked[:size].tolist())
+
+    def _has_time(self) -> bool:
+        self.stopped_early |= self._run.is_out_of_time
+        return not self.stopped_early
+
+
+def _counting_rows(problem: Problem) -> Problem:
+    """Platt takes weights as counts, so light ones are scaled up to average 1."""
+    weights = problem.sample_weight
+    if weights is None:
+        return problem
+    mean = weights.sum() / np.count_nonzero(weights)
+    return dataclasses.replace(problem, sample_weight=weights / min(mean, 1))
+
+
+def _heaviest_that_fit(weights: Floats, caps: SelectOptions) -> Indices:
+    members = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)]
+    return np.sort(caps.admit_each(members.tolist()))
+
+
+def _cut_down(ensemble: Ensemble, kept: Indices) -> Ensemble:
+    counts = np.zeros(len(ensemble.weights))
+    counts[kept] = ensemble.weights[kept]
+    return dataclasses.replace(ensemble, _parts=(Part(counts),), _output=None)
