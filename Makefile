@@ -10,7 +10,7 @@ PIP_INSTALL := $(BIN)/python -m pip install --quiet
 INSTALL_ENSEL := $(PIP_INSTALL) --no-build-isolation --editable . -Cbuild-dir=build/cmake
 CPP_FILES = $(shell find cpp tests examples bench -name '*.[ch]pp')
 
-.PHONY: demo test lint format bench clean
+.PHONY: demo test lint format bench quality clean
 .NOTPARALLEL:
 
 demo: .venv/group-build
@@ -35,7 +35,12 @@ format: .venv/group-lint
 
 bench: .venv/group-build .venv/group-bench .venv/group-bench-no-deps
 	$(INSTALL_ENSEL)
-	$(BIN)/pytest bench $(ARGS)
+	$(BIN)/pytest bench -m 'not quality' $(ARGS)
+
+# The first run trains nine libraries from ../shared, at about two minutes each.
+quality: .venv/group-build .venv/group-bench .venv/group-bench-no-deps
+	$(INSTALL_ENSEL)
+	$(BIN)/pytest bench -m quality $(ARGS)
 
 clean:
 	rm -rf .venv build

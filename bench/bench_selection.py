@@ -3,7 +3,8 @@
 import pytest
 
 import ensel
-from harness import peers
+from ensel import reference
+from harness import libraries, peers
 from harness.answers import check_last_score, score_of_weights
 from harness.libraries import Library
 from harness.ratios import REFERENCE, add_ratio
@@ -62,3 +63,17 @@ def test_select(work, stopwatch, report):
 
     times = {name: run.time for name, run in runs.items()}
     add_ratio(report, work.label, ours, times, work.target, library.notes)
+
+
+@pytest.mark.parametrize("metric", ["rmse", "log_loss", "roc_auc", "accuracy"])
+def test_auto_select(metric, stopwatch, report):
+    library = libraries.adult_wide()
+    ours = stopwatch.time_for_ratio(
+        lambda: ensel.auto_select(library.predictions, library.y, metric)
+    )
+    blend = ours.result.predict(library.predictions)
+    assert ours.result.score == pytest.approx(reference.score(library.y, blend, metric))
+    runs = time_peers(Workload(libraries.adult_wide, 25, metric, 1))
+    times = {name: run.time for name, run in runs.items()}
+    label = f"{library.label}, auto_select against 25 steps, {metric}"
+    add_ratio(report, label, ours, times, 1, library.notes)

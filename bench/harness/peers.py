@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from autogluon.core.metrics import Scorer, get_metric
+from autogluon.core.metrics import Scorer, get_metric, make_scorer
 from autogluon.core.models.greedy_ensemble.ensemble_selection import EnsembleSelection
 from numpy.typing import NDArray
 from tabarena.metrics._fast_log_loss import fast_log_loss
@@ -60,6 +60,15 @@ def tabarena(library: Library, metric: str) -> Peer:
     scorer = TABARENA_SCORERS[metric]
     problem_type = getattr(scorer, "post_problem_type", _problem_type(library, metric))
     return _autogluon_loop(library, scorer, problem_type)
+
+
+def quickest(library: Library, metric: str) -> Peer:
+    """AutoGluon's loop with the quickest scorer that computes the metric."""
+    if metric in TABARENA_SCORERS:
+        return tabarena(library, metric)
+    assert metric == "accuracy"
+    scorer = make_scorer("accuracy", lambda y, called: np.mean(y == called), needs_class=True)
+    return _autogluon_loop(library, scorer, _problem_type(library, metric))
 
 
 def _problem_type(library: Library, metric: str) -> str:

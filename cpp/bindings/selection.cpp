@@ -72,7 +72,9 @@ void bind_selection(py::module_& module) {
       .def_readwrite("budget", &SelectOptions::budget)
       .def_readwrite("on_invalid", &SelectOptions::on_invalid)
       .def_readwrite("progress", &SelectOptions::progress)
-      .def("admit_each", [](const SelectOptions& options, const std::vector<size_t>& models) { return options.admit_each(models); });
+      .def("admit_each", [](const SelectOptions& options, const std::vector<size_t>& models) {
+        return options.admit_each(models);
+      });
 
   py::class_<Selection>(module, "Selection")
       .def_property_readonly("counts", [](const Selection& s) { return to_array(s.counts); })

@@ -2,9 +2,6 @@
 
 import math
 import numbers
-import os
-import sys
-import warnings
 from collections.abc import Collection
 from typing import Any
 
@@ -138,12 +135,3 @@ def check_same_index(**arguments: Any) -> None:
                 f"the pandas indexes of {first_name} and {name} disagree; align them with "
                 ".loc or .reindex, or pass .to_numpy() to match rows by position"
             )
-
-
-def warn(message: str) -> None:
-    """Issue a UserWarning that points at the first caller outside this package."""
-    package = os.path.dirname(__file__) + os.sep
-    frame, level = sys._getframe(), 1
-    while frame.f_back is not None and frame.f_code.co_filename.startswith(package):
-        frame, level = frame.f_back, level + 1
-    warnings.warn(message, UserWarning, stacklevel=level)

@@ -123,9 +123,9 @@ class _Cook:
 
         parts = []
         if plan.raw and self._has_time():
-            parts += self._part(plan, plan.raw, calibrates=False)
+            parts += self._part(plan, plan.raw, None)
         if plan.calibrated and self._has_time():
-            parts += self._part(plan, plan.calibrated, calibrates=True)
+            parts += self._part(plan, plan.calibrated, plan.calibrator)
         if not parts:
             return fallback
         for i, part in enumerate(parts):
@@ -138,11 +138,11 @@ class _Cook:
         blend = ensemble._predict_from(whole, run.n_threads)
         return dataclasses.replace(ensemble, _output=cut_mover(blend, problem, run.n_threads))
 
-    def _part(self, plan: Plan, recipes: tuple[Recipe, ...], calibrates: bool) -> list[Part]:
+    def _part(self, plan: Plan, recipes: tuple[Recipe, ...], calibrator: str | None) -> list[Part]:
         """Return the mean of the recipes as one part, or none if there is no time."""
         run, calibrators, problem = self._run, None, plan.problem
-        if calibrates:
-            calibrators, problem = run.calibrate(_counting_rows(problem), "platt")
+        if calibrator is not None:
+            calibrators, problem = run.calibrate(_counting_rows(problem), calibrator)
         pool = self._best_models(problem, plan.pruned_by)
         counts = np.zeros(len(problem.predictions.models))
         for recipe in recipes:
@@ -156,7 +156,7 @@ class _Cook:
         if not counts.any():
             return []
         part = part_of(counts, calibrators)
-        if not plan.is_calibrated:
+        if plan.calibrator is None:
             return [part]
         blend = Part(counts).predict(np.arange(len(counts)), problem.predictions, run.n_threads)
         return [dataclasses.replace(part, output=shrunk_calibrator(blend, problem, run.n_threads))]

@@ -22,9 +22,9 @@ from ensel._core.metric import score_models
 from ensel._metric import Metric
 from ensel._predictions import Predictions, find_invalid
 from ensel._problem import Problem, read_problem
-from ensel._repeated_warnings import warns_once
 from ensel._select import select
 from ensel._splits import Rows, Split, read_splits
+from ensel._warnings import warns_once
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False, kw_only=True)

@@ -15,6 +15,7 @@ from ensel._core.predictions import weighted_mean
 from ensel._metric import Metric
 from ensel._predictions import Layout, Predictions, read_members
 from ensel._problem import Problem, make_problem
+from ensel._scoring import assess
 from ensel.calibration._calibrator import Calibrator
 from ensel.calibration._fitting import FittedModels, as_calibrator, fit_output
 
@@ -37,19 +38,11 @@ class Part:
         counts = self.counts[members]
         if self.models is not None:
             own = np.flatnonzero(counts)
-            calibrated = self.models.apply(_only(predictions, own.tolist()), n_threads)
+            calibrated = self.models.apply(predictions.only(own.tolist()), n_threads)
             predictions, counts = Predictions(calibrated), counts[own]
         mean = weighted_mean(predictions.native(), counts, n_threads)
         mean = mean.reshape(-1, *predictions.row_shape)
         return mean if self.output is None else self.output._apply(mean, n_threads)
-
-
-def _only(predictions: Predictions, models: list[int]) -> Predictions:
-    """View some of the models, under the names or indices that they had."""
-    keys = predictions.layout.keys
-    return Predictions(
-        tuple(predictions.models[model] for model in models), tuple(keys[model] for model in models)
-    )
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -192,10 +185,7 @@ class Ensemble:
         result = replace(bare, score=math.nan, _output=output, _settings=settings)
         if self._metric_options is None:
             return result
-        problem.predictions = Predictions((output._apply(blend, n_threads),))
-        options = native.SelectOptions()
-        options.steps = 1
-        judged = native.select(*problem.native(), options, n_threads)
+        judged = assess(output._apply(blend, n_threads), problem, n_threads)
         return replace(result, score=judged.score, threshold=judged.threshold)
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -218,7 +208,7 @@ class Ensemble:
     def _predict_from(self, predictions: Predictions, n_threads: int) -> Floats:
         """Predict from every model's predictions, already read and in the ensemble's layout."""
         members = np.flatnonzero(self.weights)
-        return self._blend(members, _only(predictions, members.tolist()), n_threads)
+        return self._blend(members, predictions.only(members.tolist()), n_threads)
 
     def _blend(self, members: NDArray[np.intp], given: Predictions, n_threads: int) -> Floats:
         blend = self._parts[0].predict(members, given, n_threads)
@@ -242,10 +232,11 @@ class Ensemble:
 
 def ensemble_from(selection: native.Selection, problem: Problem) -> Ensemble:
     """Return the ensemble that a native selection describes."""
+    order = selection.order
     return Ensemble(
         score=selection.score,
-        order=selection.order,
-        trajectory=selection.trajectory,
+        order=order if len(order) else None,
+        trajectory=selection.trajectory if len(order) else None,
         classes=problem.classes,
         threshold=selection.threshold,
         stopped_early=selection.stopped_early,

@@ -8,7 +8,7 @@ import numpy as np
 from ensel._arguments import Floats
 from ensel._metric import Metric, as_metric
 from ensel._problem import Problem
-from ensel._run import assess
+from ensel._scoring import assess
 from ensel.calibration import Platt, Temperature
 from ensel.calibration._calibrator import Calibrator
 from ensel.calibration._fitting import fit_output

@@ -57,7 +57,7 @@ class Plan:
     pruned_by: Metric
     raw: tuple[Recipe, ...]
     calibrated: tuple[Recipe, ...] = ()
-    is_calibrated: bool = False  # Whether the blends' outputs are.
+    calibrator: str | None = None  # For the models. If there is one, the blends are scaled too.
     moves_cut: bool = False  # Whether the output is shifted to suit the metric's threshold.
 
 
@@ -80,11 +80,14 @@ def make_plan(problem: Problem, calibrate: bool, n_threads: int) -> Plan:
     calibrated = (Recipe(log_loss),)
     if _count_rows(problem) >= _MANY_ROWS and metric.name in _SMOOTH:
         raw = calibrated = (Recipe(metric),)
+    calibrator = "platt" if is_binary else "temperature"
     if not _holds_probabilities(labelled, n_threads):
         if not calibrate or metric.name in ("mse", "rmse"):
             return direct
-        raw = ()
-    return Plan(labelled, brier, raw, calibrated if calibrate else (), calibrate, needs_own_cut)
+        raw, calibrator = (), "platt"
+    if not calibrate:
+        return Plan(labelled, brier, raw)
+    return Plan(labelled, brier, raw, calibrated, calibrator, needs_own_cut)
 
 
 def pool_size(problem: Problem, n_models: int) -> int:

@@ -13,6 +13,7 @@ from ensel._core import selection as native
 from ensel._ensemble import Ensemble, Part
 from ensel._predictions import Predictions
 from ensel._problem import Problem
+from ensel._scoring import assess
 from ensel.calibration._calibrator import Calibrator
 from ensel.calibration._fitting import FittedModels, fit_models
 
@@ -74,14 +75,6 @@ class Run:
     def _show(self, text: str) -> None:
         self._line_is_open = True
         print(f"\rensel: {text:<40}", end="", file=sys.stderr, flush=True)
-
-
-def assess(blend: Floats, problem: Problem, n_threads: int) -> native.Selection:
-    """Return the selection of a blend on its own, for its score and threshold."""
-    options = native.SelectOptions()
-    options.steps = 1
-    alone = dataclasses.replace(problem, predictions=Predictions((blend,), ("blend",)))
-    return native.select(*alone.native(), options, n_threads)
 
 
 def part_of(counts: Floats, calibrators: FittedModels | None) -> Part:

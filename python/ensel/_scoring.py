@@ -1,5 +1,6 @@
 """Scoring models one by one, without blending them."""
 
+import dataclasses
 from collections.abc import Hashable, Iterable
 from typing import Any
 
@@ -8,9 +9,10 @@ from numpy.typing import ArrayLike
 from ensel._advice import advise_on_class_order
 from ensel._arguments import Floats, as_real_array, check_same_index, count_threads
 from ensel._core import metric as native
+from ensel._core import selection
 from ensel._metric import Metric
 from ensel._predictions import Predictions
-from ensel._problem import make_problem, read_problem
+from ensel._problem import Problem, make_problem, read_problem
 
 
 def score_models(
@@ -57,3 +59,11 @@ def score_one_model(
         raise ValueError(f"p has {len(model)} rows, but y has {len(problem.y)}")
     check_same_index(y=y, p=p, sample_weight=sample_weight)
     return float(native.score_models(*problem.native(), count_threads(None))[0])
+
+
+def assess(blend: Floats, problem: Problem, n_threads: int) -> selection.Selection:
+    """Return the selection of a blend on its own, for its score and threshold."""
+    options = selection.SelectOptions()
+    options.steps = 1
+    alone = dataclasses.replace(problem, predictions=Predictions((blend,), ("blend",)))
+    return selection.select(*alone.native(), options, n_threads)

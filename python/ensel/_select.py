@@ -154,8 +154,6 @@ def select(
         _parts=(part_of(selection.counts, calibrators),),
         _settings=for_the_record(settings),
     )
-    if bags > 1:
-        ensemble = dataclasses.replace(ensemble, order=None, trajectory=None)
     if calibrate_output is None:
         return ensemble
     blend = ensemble._predict_from(problem.predictions, n_threads)

@@ -28,7 +28,7 @@ def test_methods_that_apply_are_ranked_on_the_same_splits(task, metric, skipped)
     comparison = combine.compare(p, y, metric, X=X, cv=cv, names=iter("abcde"))
     results = comparison.results
     assert list(comparison.skipped) == skipped
-    assert {"select", "best", "stack", "partition"} <= set(results)
+    assert {"auto_select", "select", "best", "stack", "partition"} <= set(results)
     means = [result.mean for result in results.values()]
     assert means == sorted(means, reverse=task == "binary")
     for result in results.values():

@@ -16,11 +16,11 @@ from ensel._arguments import (
     as_weights,
     check_same_index,
     count_threads,
-    warn,
 )
 from ensel._core import calibration as native
 from ensel._labels import encode_labels
 from ensel._predictions import Predictions
+from ensel._warnings import warn
 
 _LIGHT_WEIGHT = 0.1
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 import ensel
 from ensel._metric import as_metric
-from ensel._repeated_warnings import warns_once
+from ensel._warnings import warns_once
 from ensel.combine._averages import average, bayesian_average, best
 from ensel.combine._learners import advisor_perceptron, stack
 from ensel.combine._partition import partition
@@ -16,6 +16,7 @@ from ensel.combine._training import Inputs, NotApplicableError, check_keywords
 from ensel.combine._votes import rank_average, vote
 
 _METHODS: tuple[Callable[..., Any], ...] = (
+    ensel.auto_select,
     ensel.select,
     best,
     average,

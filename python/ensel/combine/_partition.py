@@ -11,7 +11,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 from ensel import Metric
 from ensel._arguments import Floats, as_real_array, check_count, check_same_index
-from ensel._repeated_warnings import warns_once
+from ensel._warnings import warns_once
 from ensel.combine._averages import WeightedMean
 from ensel.combine._combination import Combination
 from ensel.combine._training import Inputs, Training

@@ -1,0 +1,44 @@
+"""The package's warnings: aimed at the caller, and not repeated for every fold."""
+
+import contextvars
+import functools
+import os
+import re
+import sys
+import warnings
+from collections.abc import Callable
+from typing import ParamSpec, TypeVar
+
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
+
+_given: contextvars.ContextVar[set[str] | None] = contextvars.ContextVar("given", default=None)
+
+
+def warn(message: str) -> None:
+    """Issue a UserWarning that points at the first caller outside this package."""
+    if (given := _given.get()) is not None:
+        wording = re.sub(r"\d[\d.,e+-]*", "", message)
+        if wording in given:
+            return
+        given.add(wording)
+    package = os.path.dirname(__file__) + os.sep
+    frame, level = sys._getframe(), 1
+    while frame.f_back is not None and frame.f_code.co_filename.startswith(package):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, UserWarning, stacklevel=level)
+
+
+def warns_once(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+    """Make each call of ``function`` skip warnings that repeat an earlier one, numbers aside."""
+
+    @functools.wraps(function)
+    def call(*arguments: _Arguments.args, **keywords: _Arguments.kwargs) -> _Result:
+        outer = _given.get()
+        token = _given.set(set() if outer is None else outer)
+        try:
+            return function(*arguments, **keywords)
+        finally:
+            _given.reset(token)
+
+    return call
