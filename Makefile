@@ -17,7 +17,7 @@ demo: .venv/group-build
 	$(INSTALL_ENSEL)
 	$(BIN)/python examples/demo.py
 
-test: .venv/group-build .venv/group-test
+test: .venv/group-build .venv/group-test .venv/group-hosts .venv/group-hosts-no-deps
 	$(INSTALL_ENSEL) -Ccmake.define.ENSEL_TESTS=ON -Ccmake.define.ENSEL_WERROR=ON
 	build/cmake/tests/cpp/ensel_tests
 	$(BIN)/pytest $(ARGS)
@@ -33,12 +33,12 @@ format: .venv/group-lint
 	$(BIN)/ruff format
 	$(BIN)/clang-format -i $(CPP_FILES)
 
-bench: .venv/group-build .venv/group-bench .venv/group-bench-no-deps
+bench: .venv/group-build .venv/group-bench .venv/group-hosts-no-deps
 	$(INSTALL_ENSEL)
 	$(BIN)/pytest bench -m 'not quality' $(ARGS)
 
 # The first run trains nine libraries from ../shared, at about two minutes each.
-quality: .venv/group-build .venv/group-bench .venv/group-bench-no-deps
+quality: .venv/group-build .venv/group-bench .venv/group-hosts-no-deps
 	$(INSTALL_ENSEL)
 	$(BIN)/pytest bench -m quality $(ARGS)
 
