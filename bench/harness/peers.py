@@ -105,6 +105,8 @@ def time_peer(peer: Peer, steps: int, has_set_up: bool) -> PeerRun:
     timing = best_time(lambda: peer(timed_steps), budget=3.5 * ROUND_SECONDS, min_rounds=1)
     if timed_steps == steps:
         return PeerRun(PeerTime(timing.seconds), steps, timing.result)
-    step_seconds = (timing.seconds - first.seconds) / (timed_steps - 1)
+    # A first call also pays for fresh memory, so one step is timed again.
+    one_step = min(first.seconds, best_time(lambda: peer(1), budget=0, min_rounds=1).seconds)
+    step_seconds = (timing.seconds - one_step) / (timed_steps - 1)
     seconds = timing.seconds + step_seconds * (steps - timed_steps)
     return PeerRun(PeerTime(seconds, timed_steps), timed_steps, timing.result)

@@ -11,8 +11,8 @@ RATIOS = Table(
     "Speed against peers",
     "The whole Python call, best of several rounds (a peer that takes seconds runs once). ensel "
     "starts from a samples-first array; the peers' input is put in their best layout beforehand. "
-    "The ratio is to the fastest peer in the row. Where that is ensel.reference, the last column "
-    "has the ratio to the fastest other tool.",
+    "The ratio is to the fastest other tool in the row, or to ensel.reference where there is none. "
+    "The last column is the ratio to ensel.reference, which can beat the other tools.",
 )
 REFERENCE = "reference"
 SCALED_NOTE = "[n]: timed on n steps, and scaled to the full count."
@@ -36,8 +36,8 @@ def add_ratio(
     target: float,
     notes: Iterable[str] = (),
 ) -> None:
-    fastest = min(peer.seconds for peer in peers.values())
-    ratio = fastest / ours.seconds
+    others = [peer for name, peer in peers.items() if name != REFERENCE]
+    ratio = min(peer.seconds for peer in others or peers.values()) / ours.seconds
     row = {
         "work": work,
         "ensel": duration(ours.seconds),
@@ -47,8 +47,7 @@ def add_ratio(
         "target": factor(target),
         "met": verdict(ratio >= target),
     }
-    others = [peer.seconds for name, peer in peers.items() if name != REFERENCE]
-    beaten_by_reference = others and min(others) > fastest
-    row["to other tools"] = factor(min(others) / ours.seconds) if beaten_by_reference else ""
+    if REFERENCE in peers:
+        row["to reference"] = factor(peers[REFERENCE].seconds / ours.seconds)
     scaled = any(peer.scaled_from_steps for peer in peers.values())
     report.add(RATIOS, row, [SCALED_NOTE, *notes] if scaled else notes)

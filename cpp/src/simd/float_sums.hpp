@@ -47,14 +47,18 @@ T sum_lanes(Vector<T, Bytes> values) {
 
 /// Adds N sums over n cells to `out`. `add(at, sums)` adds one vector of terms to each of N sums,
 /// which move to float64 before any term has been through more than 18 additions.
+/// Meanwhile n floats from `next` are fetched.
 template <size_t N, class Add>
-[[gnu::always_inline]] inline void add_float_sums(size_t n, double* out, Add add) {
+[[gnu::always_inline]] inline void add_float_sums(size_t n, const float* next, double* out,
+                                                  Add add) {
   Doubles totals[N] = {};
   for (size_t i = 0; i < n;) {
     const size_t end = min(i + 32 * kFloats, n);
     Floats even[N] = {};
     Floats odd[N] = {};
     for (; i + 2 * kFloats <= end; i += 2 * kFloats) {
+      __builtin_prefetch(next + i);
+      if constexpr (kBytes == 64) __builtin_prefetch(next + i + kFloats);
       add(Whole{i}, even);
       add(Whole{i + kFloats}, odd);
     }

@@ -17,29 +17,29 @@ void weigh(const float* values, const Residuals& block, float* out) {
   });
 }
 
-double square(const float* values, const Residuals& block) {
+double square(Stream stream, const Residuals& block) {
   double total = 0;
-  add_float_sums<1>(block.size, &total, [=](auto at, Floats* sums) {
-    const Floats r = residual(values, block, at);
+  add_float_sums<1>(block.size, stream.next, &total, [=](auto at, Floats* sums) {
+    const Floats r = residual(stream.values, block, at);
     sums[0] = multiply_add(block.weights != nullptr ? at(block.weights) * r : r, r, sums[0]);
   });
   return total;
 }
 
 template <size_t N>
-void products_with(const float* values, const Residuals& block, const float* weighted,
-                   size_t stride, double* out) {
-  add_float_sums<N>(block.size, out, [=](auto at, Floats* sums) {
-    const Floats r = residual(values, block, at);
+void products_with(Stream stream, const Residuals& block, const float* weighted, size_t stride,
+                   double* out) {
+  add_float_sums<N>(block.size, stream.next, out, [=](auto at, Floats* sums) {
+    const Floats r = residual(stream.values, block, at);
 #pragma GCC unroll 8
     for (size_t j = 0; j < N; ++j) sums[j] = multiply_add(r, at(weighted + j * stride), sums[j]);
   });
 }
 
-void products(const float* values, const Residuals& block, const float* weighted, size_t stride,
-              size_t n, double* out) {
-  if (n == kMostProducts) return products_with<kMostProducts>(values, block, weighted, stride, out);
-  for (size_t j = 0; j < n; ++j) products_with<1>(values, block, weighted + j * stride, 0, out + j);
+void products(Stream stream, const Residuals& block, const float* weighted, size_t stride, size_t n,
+              double* out) {
+  if (n == kMostProducts) return products_with<kMostProducts>(stream, block, weighted, stride, out);
+  for (size_t j = 0; j < n; ++j) products_with<1>(stream, block, weighted + j * stride, 0, out + j);
 }
 
 }  // namespace

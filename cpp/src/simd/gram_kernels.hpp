@@ -4,6 +4,7 @@
 #include <cstddef>
 
 #include "simd/level.hpp"
+#include "simd/stream.hpp"
 
 namespace ensel::simd {
 
@@ -21,10 +22,10 @@ inline constexpr size_t kMostProducts = 4;
 struct GramKernels {
   /// Writes weight times residual.
   void (*weigh)(const float* values, const Residuals& block, float* out);
-  double (*square)(const float* values, const Residuals& block);
+  double (*square)(Stream stream, const Residuals& block);
   /// Adds to `out` the residuals' product with each of `n` runs from `weigh`, `stride` apart.
-  void (*products)(const float* values, const Residuals& block, const float* weighted,
-                   size_t stride, size_t n, double* out);
+  void (*products)(Stream stream, const Residuals& block, const float* weighted, size_t stride,
+                   size_t n, double* out);
 };
 
 }  // namespace ensel::simd

@@ -7,13 +7,14 @@ namespace {
 
 Floats abs(Floats values) { return (Floats)((Vector<int32_t>)values & INT32_MAX); }
 
-double sum(const float* values, const Hinges& hinges, size_t begin, size_t end) {
+double sum(Stream stream, const Hinges& hinges, size_t begin, size_t end) {
   const Hinges h = hinges;
   double total = 0;
   const auto add_all = [&](auto add) {
-    add_float_sums<1>(end - begin, &total, [=](auto at, Floats* sums) {
+    add_float_sums<1>(end - begin, stream.next, &total, [=](auto at, Floats* sums) {
+      const Floats values = at(stream.values);
       at.index += begin;
-      sums[0] = add(at, at(values) - at(h.targets), sums[0]);
+      sums[0] = add(at, values - at(h.targets), sums[0]);
     });
   };
   if (h.tilts == nullptr) {

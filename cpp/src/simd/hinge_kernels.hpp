@@ -4,6 +4,7 @@
 #include <cstddef>
 
 #include "simd/level.hpp"
+#include "simd/stream.hpp"
 
 namespace ensel::simd {
 
@@ -18,8 +19,8 @@ struct Hinges {
 
 /// No term is rounded more than 28 times, so a sum is wrong by under 2e-6 of its terms' sizes.
 struct HingeKernels {
-  /// The sum over a model's cells from `begin` to `end`.
-  double (*sum)(const float* values, const Hinges& hinges, size_t begin, size_t end);
+  /// The sum over the cells from `begin` to `end`, whose values are the stream's.
+  double (*sum)(Stream stream, const Hinges& hinges, size_t begin, size_t end);
 };
 
 }  // namespace ensel::simd

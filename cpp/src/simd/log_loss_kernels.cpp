@@ -51,10 +51,10 @@ BlendTotals prepare(const TotalCells& cells, double count, double clip, float* s
           sum_lanes<double>(anchored)};
 }
 
-double gain(const float* values, const GainCells& cells) {
+double gain(Stream stream, const GainCells& cells) {
   double total = 0;
-  add_float_sums<1>(cells.size, &total, [=](auto at, Floats* sums) {
-    const Floats q = magnitude(at(values) - at(cells.pivots));
+  add_float_sums<1>(cells.size, stream.next, &total, [=](auto at, Floats* sums) {
+    const Floats q = magnitude(at(stream.values) - at(cells.pivots));
     // A floor above zero keeps slow subnormal numbers out of the series.
     const Floats x = max(multiply_add(q, at(cells.slopes), at(cells.shifts)), broadcast(1e-15F));
     sums[0] = multiply_add(at(cells.weights), log1p(x), sums[0]);
@@ -62,10 +62,10 @@ double gain(const float* values, const GainCells& cells) {
   return total;
 }
 
-double project(const float* values, const float* pivots, const float* tangents, size_t n) {
+double project(Stream stream, const float* pivots, const float* tangents, size_t n) {
   double total = 0;
-  add_float_sums<1>(n, &total, [=](auto at, Floats* sums) {
-    sums[0] = multiply_add(magnitude(at(values) - at(pivots)), at(tangents), sums[0]);
+  add_float_sums<1>(n, stream.next, &total, [=](auto at, Floats* sums) {
+    sums[0] = multiply_add(magnitude(at(stream.values) - at(pivots)), at(tangents), sums[0]);
   });
   return total;
 }

@@ -5,6 +5,7 @@
 #include <cstddef>
 
 #include "simd/level.hpp"
+#include "simd/stream.hpp"
 
 namespace ensel::simd {
 
@@ -39,9 +40,9 @@ struct LogLossKernels {
   BlendTotals (*prepare)(const TotalCells& cells, double count, double clip, float* slopes,
                          float* shifts, float* tangents);
   /// The weighted sum of ln(1 + max(0, slope q + shift)).
-  double (*gain)(const float* values, const GainCells& cells);
+  double (*gain)(Stream stream, const GainCells& cells);
   /// The sum of q times the tangent.
-  double (*project)(const float* values, const float* pivots, const float* tangents, size_t n);
+  double (*project)(Stream stream, const float* pivots, const float* tangents, size_t n);
 };
 
 }  // namespace ensel::simd

@@ -156,27 +156,23 @@ class LogLossScreen : public Screen {
 
   /// Rounded up.
   std::vector<double> project(std::span<const size_t> models, Team& team) const {
-    return sweep(models.size(), n_cells_, 1, 0.05, team,
-                 [&](size_t first, size_t last, size_t at, size_t size, double* out) {
-                   for (size_t i = first; i < last; ++i) {
-                     const float* values = contest_.library.floats(models[i]) + at;
-                     *out++ += (1 + kRounding) *
-                               kernels_.project(values, &pivots_[at], &tangents_[at], size);
-                   }
-                 });
+    return sweep(contest_.library, models, 1, 0.05, team, [&](size_t at, size_t size) {
+      return [this, at, size](simd::Stream stream, double* total) {
+        *total += (1 + kRounding) * kernels_.project(stream, &pivots_[at], &tangents_[at], size);
+      };
+    });
   }
 
   void estimate(std::span<const size_t> models, std::vector<Estimate>& estimates,
                 Team& team) const {
-    const std::vector<double> gains =
-        sweep(models.size(), n_cells_, 1, 0.15, team,
-              [&](size_t first, size_t last, size_t at, size_t size, double* out) {
-                const simd::GainCells cells{&pivots_[at], &slopes_[at], &shifts_[at],
-                                            &float_weights_[at], size};
-                for (size_t i = first; i < last; ++i) {
-                  *out++ += kernels_.gain(contest_.library.floats(models[i]) + at, cells);
-                }
-              });
+    const auto for_block = [&](size_t at, size_t size) {
+      const simd::GainCells cells{&pivots_[at], &slopes_[at], &shifts_[at], &float_weights_[at],
+                                  size};
+      return [this, cells](simd::Stream stream, double* total) {
+        *total += kernels_.gain(stream, cells);
+      };
+    };
+    const std::vector<double> gains = sweep(contest_.library, models, 1, 0.15, team, for_block);
     for (size_t i = 0; i < models.size(); ++i) {
       const double error = base_error_ + kRounding * gains[i];
       const double loss = log_count_ - totals_.logs - gains[i];

@@ -190,12 +190,11 @@ class HingeScreen : public Screen {
   std::vector<double> sums(std::span<const size_t> models, simd::Hinges hinges, Team& team) const {
     const auto sum = simd::kernels<simd::HingeKernels>().sum;
     hinges.targets = targets_.data();
-    return sweep(models.size(), truth_.n_cells(), 1, 0.08, team,
-                 [&](size_t first, size_t last, size_t at, size_t size, double* totals) {
-                   for (size_t i = first; i < last; ++i) {
-                     *totals++ += sum(library_.floats(models[i]), hinges, at, at + size);
-                   }
-                 });
+    return sweep(library_, models, 1, 0.08, team, [&](size_t at, size_t size) {
+      return [&, at, size](simd::Stream stream, double* total) {
+        *total += sum(stream, hinges, at, at + size);
+      };
+    });
   }
 
   Contest contest_;

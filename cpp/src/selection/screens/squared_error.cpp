@@ -19,6 +19,7 @@ namespace ensel {
 namespace {
 
 constexpr double kRounding = 2e-6;
+constexpr size_t kStride = kSweepBlock + 16;  // Off the cache's sets.
 constexpr size_t kCacheEntries = size_t{4} << 20;
 
 /// How a metric's loss follows from the mean squared error: root(mse) / divisor + shift.
@@ -145,25 +146,21 @@ class GramScreen : public Screen {
   std::vector<double> products(std::span<const size_t> others, Team& team) const {
     const auto& kernels = simd::kernels<simd::GramKernels>();
     const Library& library = contest_.library;
-    const auto add = [&](size_t first, size_t last, size_t at, size_t size, double* out) {
+    const auto for_block = [&](size_t at, size_t size) {
       const simd::Residuals block{&high_[at], &low_[at], weights_.empty() ? nullptr : &weights_[at],
                                   size};
-      alignas(64) float weighted[simd::kMostProducts][kSweepBlock];
-      for (size_t j = 0; j < others.size(); ++j) {
-        kernels.weigh(library.floats(others[j]) + at, block, weighted[j]);
-      }
-      for (size_t i = first; i < last; ++i) {
-        const float* values = library.floats(contest_.models[i]) + at;
-        if (others.empty()) {
-          *out++ += kernels.square(values, block);
-        } else {
-          kernels.products(values, block, weighted[0], kSweepBlock, others.size(), out);
-          out += others.size();
-        }
-      }
+      const size_t n = others.size();
+      Buffer<float> weighted(n * kStride);
+      for (size_t j = 0; j < n; ++j)
+        kernels.weigh(library.floats(others[j]) + at, block, &weighted[j * kStride]);
+      return [&kernels, block, n, weighted = std::move(weighted)](simd::Stream stream,
+                                                                  double* totals) {
+        if (n == 0) *totals += kernels.square(stream, block);
+        kernels.products(stream, block, weighted.data(), kStride, n, totals);
+      };
     };
-    std::vector<double> totals = sweep(contest_.models.size(), library.n_cells(),
-                                       std::max<size_t>(others.size(), 1), 0.08, team, add);
+    std::vector<double> totals =
+        sweep(library, contest_.models, std::max<size_t>(others.size(), 1), 0.08, team, for_block);
     if (weights_.empty()) {
       for (double& total : totals) total /= contest_.truth.total_weight;
     }

@@ -4,17 +4,20 @@
 
 #include <vector>
 
-#include "team.hpp"
+#include "selection/library.hpp"
+#include "simd/stream.hpp"
 
 namespace ensel {
 
 inline constexpr size_t kSweepBlock = 2048;
 
-/// Returns `width` totals a model. `add(first, last, at, size, totals)` adds the share of `size`
-/// cells from `at` to the totals of the models from `first` to `last`, which start at `totals`.
-template <class Add>
-std::vector<double> sweep(size_t n_models, size_t n_cells, size_t width, double cell_ns, Team& team,
-                          const Add& add) {
+/// Returns `width` totals for each of the models. `for_block(at, size)` readies the block of `size`
+/// cells from `at`, and returns `add(stream, totals)`, which adds one model's share of it.
+template <class ForBlock>
+std::vector<double> sweep(const Library& library, std::span<const size_t> models, size_t width,
+                          double cell_ns, Team& team, const ForBlock& for_block) {
+  const size_t n_models = models.size();
+  const size_t n_cells = library.n_cells();
   const size_t stretch = kSweepBlock * std::max<size_t>(n_cells / kSweepBlock / 32, 1);
   const size_t n_stretches = Team::count_chunks(n_cells, stretch);
   const size_t group = std::clamp<size_t>((size_t{16} << 20) / stretch, 1, 64);
@@ -26,9 +29,14 @@ std::vector<double> sweep(size_t n_models, size_t n_cells, size_t width, double 
              const size_t part = task % n_stretches;
              const size_t first = task / n_stretches * group;
              const size_t end = std::min((part + 1) * stretch, n_cells);
+             const size_t last = std::min(first + group, n_models);
              for (size_t at = part * stretch; at < end; at += kSweepBlock) {
-               add(first, std::min(first + group, n_models), at, std::min(kSweepBlock, end - at),
-                   &parts[part * n_totals + first * width]);
+               const auto add = for_block(at, std::min(kSweepBlock, end - at));
+               for (size_t i = first; i < last; ++i) {
+                 const float* next = library.floats(models[std::min(i + 1, last - 1)]) + at;
+                 add(simd::Stream{library.floats(models[i]) + at, next},
+                     &parts[part * n_totals + i * width]);
+               }
              }
            });
   for (size_t part = 1; part < n_stretches; ++part) {
