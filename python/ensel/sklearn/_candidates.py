@@ -1,0 +1,119 @@
+"""The estimators that an ensemble may choose from: their names, their checks and their tags."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone, is_classifier
+from sklearn.model_selection import (
+    GridSearchCV,
+    ParameterGrid,
+    ParameterSampler,
+    RandomizedSearchCV,
+)
+from sklearn.utils import get_tags
+
+from ensel.sklearn._outputs import gives_margins
+
+Named = list[tuple[str, Any]]
+
+
+def named(estimators: Any) -> Named:
+    """Return (name, estimator) pairs, or none for what is no collection. It never raises."""
+    if isinstance(estimators, Mapping):
+        return list(estimators.items())
+    if not isinstance(estimators, list | tuple):
+        return []
+    if all(isinstance(entry, list | tuple) and len(entry) == 2 for entry in estimators):
+        return [(name, estimator) for name, estimator in estimators]
+    kinds = [type(estimator).__name__.lower() for estimator in estimators]
+    totals, so_far, pairs = Counter(kinds), Counter[str](), []
+    for kind, estimator in zip(kinds, estimators, strict=True):
+        so_far[kind] += 1
+        pairs.append((kind if totals[kind] == 1 else f"{kind}-{so_far[kind]}", estimator))
+    return pairs
+
+
+def read_candidates(owner: Any) -> dict[str, Any]:
+    """Return the owner's checked ``estimators`` by name, without those set to "drop"."""
+    pairs, reserved = named(owner.estimators), owner.get_params(deep=False)
+    for name, _ in pairs:
+        if not isinstance(name, str) or "__" in name or name in reserved:
+            raise ValueError(
+                f"estimators: the name {name!r} cannot serve in set_params; use text that has "
+                "no '__' and is not one of the constructor's arguments"
+            )
+    for name, count in Counter(name for name, _ in pairs).items():
+        if count > 1:
+            raise ValueError(f"estimators repeats the name {name!r}; give each its own")
+    candidates = {name: model for name, model in pairs if not _is_dropped(model)}
+    if not candidates:
+        raise ValueError(
+            "estimators must be a list of estimators or of (name, estimator) pairs, or a dict, "
+            f"with at least one that is not 'drop'; got {owner.estimators!r}"
+        )
+    for name, model in candidates.items():
+        check_candidate(f"estimators: {name!r}", model, owner)
+    return candidates
+
+
+def check_candidate(label: str, model: Any, owner: Any) -> None:
+    """Refuse a model that cannot do the owner's task under its ``cv``."""
+    task = get_tags(owner).estimator_type
+    if not _is_estimator(model) or get_tags(model).estimator_type != task:
+        raise TypeError(f"{label} must be a scikit-learn {task}; got {model!r}")
+    if get_tags(model).input_tags.pairwise and not (
+        isinstance(owner.cv, str) and owner.cv == "prefit"
+    ):
+        raise ValueError(
+            f"{label} takes a precomputed kernel or distances, which cannot be split by row; "
+            "fit it yourself and use cv='prefit'"
+        )
+    if not is_classifier(model) or not gives_margins(model):
+        return
+    if not hasattr(model, "decision_function"):
+        raise TypeError(f"{label} needs predict_proba or decision_function; {model!r} has neither")
+    for key, value in model.get_params().items():
+        if key.endswith("decision_function_shape") and value == "ovo":
+            raise ValueError(f"{label} scores pairs of classes; set {key}='ovr'")
+
+
+def with_inputs_of(models: Collection[Any], tags: Any) -> Any:
+    """Return the tags, set to accept the input that all these models accept."""
+    inputs = [get_tags(model).input_tags for model in models if _is_estimator(model)]
+    tags.input_tags.sparse = all(accepted.sparse for accepted in inputs)
+    tags.input_tags.allow_nan = all(accepted.allow_nan for accepted in inputs)
+    tags.input_tags.positive_only = any(accepted.positive_only for accepted in inputs)
+    return tags
+
+
+def search_candidates(search: Any) -> Named:
+    """Return a search's configurations, unfitted, without those that it saw fail."""
+    if not isinstance(search, GridSearchCV | RandomizedSearchCV):
+        raise TypeError(f"search must be a GridSearchCV or a RandomizedSearchCV; got {search!r}")
+    failed: set[int] = set()
+    if hasattr(search, "cv_results_"):
+        results = search.cv_results_
+        settings = results["params"]
+        scores = [results[key] for key in results if key.startswith("mean_test_")]
+        failed = set(np.flatnonzero(np.isnan(scores).all(axis=0)).tolist())
+    elif isinstance(search, GridSearchCV):
+        settings = ParameterGrid(search.param_grid)
+    else:
+        settings = ParameterSampler(
+            search.param_distributions, search.n_iter, random_state=search.random_state
+        )
+    return [
+        (f"candidate_{index}", clone(search.estimator).set_params(**clone(setting, safe=False)))
+        for index, setting in enumerate(settings)
+        if index not in failed
+    ]
+
+
+def _is_estimator(model: Any) -> bool:
+    return hasattr(model, "__sklearn_tags__") and not isinstance(model, type)
+
+
+def _is_dropped(model: Any) -> bool:
+    return isinstance(model, str) and model == "drop"

@@ -1,0 +1,321 @@
+"""Ensemble selection as a scikit-learn classifier and regressor."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_regressor
+from sklearn.utils import Bunch
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from ensel import Ensemble, Metric, Selector, auto_select, select
+from ensel._arguments import Floats
+from ensel.sklearn._candidates import named, read_candidates, search_candidates, with_inputs_of
+from ensel.sklearn._data import Data, read_data
+from ensel.sklearn._training import train_members
+
+_SET_BY_FIT = ("predictions", "y", "sample_weight", "classes", "names", "model_axis")
+
+
+class _EnsembleSelection(BaseEstimator):  # type: ignore[misc]
+    """What the classifier and the regressor share."""
+
+    def __init__(
+        self,
+        estimators: Any,
+        *,
+        metric: str | Metric,
+        cv: Any,
+        method: Callable[..., Ensemble],
+        options: Mapping[str, Any] | None,
+        max_models: int | None,
+        n_jobs: int | None,
+        random_state: Any,
+    ) -> None:
+        self.estimators = estimators
+        self.metric = metric
+        self.cv = cv
+        self.method = method
+        self.options = options
+        self.max_models = max_models
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    @classmethod
+    def from_search(cls, search: Any, **parameters: Any) -> Self:
+        """Return an unfitted ensemble whose candidates are a search's configurations.
+
+        A search keeps no fold models, so `fit` trains them anew.
+
+        Parameters
+        ----------
+        search : GridSearchCV or RandomizedSearchCV
+            Fitted or not. "candidate_3" is row 3 of its ``cv_results_``; rows that have no score
+            are left out.
+        **parameters
+            For the constructor. ``cv`` and ``n_jobs`` default to the search's. Its ``scoring``
+            does not set ``metric``.
+        """
+        candidates = search_candidates(search)
+        inherited = {"n_jobs": search.n_jobs} | ({} if search.cv is None else {"cv": search.cv})
+        return cls(candidates, **(inherited | parameters))
+
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        """Train the candidates, select on their held-out predictions, and keep the members.
+
+        Parameters
+        ----------
+        X : array, sparse matrix, frame or list
+            Whatever the candidates take. Its rows reach them unconverted.
+        y : array-like of shape (samples,)
+            Labels or values.
+        sample_weight : array-like of shape (samples,), optional
+            Counts, for both training and selection.
+        groups : array-like of shape (samples,), optional
+            Rows of one group stay in one fold.
+
+        Returns
+        -------
+        self
+        """
+        candidates = read_candidates(self)
+        data = read_data(self, candidates.items(), X, y, sample_weight, groups)
+        options = self._read_options(data.seed)
+        targets = {
+            "y": data.y[data.held_out],
+            "metric": self.metric,
+            "sample_weight": data.weights_of(data.held_out),
+            "classes": data.classes,
+        }
+        self._rehearse(list(candidates), data, targets, options)
+
+        members, predictions = train_members(candidates, data, self.n_jobs)
+        self.ensemble_ = self.method(predictions, **targets, **options)
+        weights = self.ensemble_.members
+        self.named_estimators_ = Bunch(**{name: members[name] for name in weights})
+        self.estimators_ = [members[name] for name in weights]
+        self.weights_ = np.array(list(weights.values()))
+        if data.classes is not None:
+            self.classes_ = data.classes
+        return self
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Return the parameters; if ``deep``, each candidate too, and its own as ``name__key``."""
+        parameters: dict[str, Any] = super().get_params(deep=False)
+        for name, model in named(self.estimators) if deep else ():
+            if isinstance(name, str) and name not in parameters:
+                parameters[name] = model
+                if hasattr(model, "get_params") and not isinstance(model, type):
+                    parameters |= {f"{name}__{key}": v for key, v in model.get_params().items()}
+        return parameters
+
+    def set_params(self, **parameters: Any) -> Self:
+        """Set parameters. ``name=`` replaces or drops a candidate, and ``name__key=`` tunes it."""
+        self.estimators = parameters.pop("estimators", self.estimators)
+        pairs, own = named(self.estimators), self.get_params(deep=False)
+        replaced = {
+            name: parameters.pop(name)
+            for name, _ in pairs
+            if isinstance(name, str) and name in parameters and name not in own
+        }
+        if replaced:
+            pairs = [(name, replaced.get(name, model)) for name, model in pairs]
+            self.estimators = dict(pairs) if isinstance(self.estimators, Mapping) else pairs
+        super().set_params(**parameters)
+        return self
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "ensemble_")
+
+    def __sklearn_tags__(self) -> Any:
+        models = [model for _, model in named(self.estimators)]
+        return with_inputs_of(models, super().__sklearn_tags__())
+
+    def _read_options(self, seed: int) -> dict[str, Any]:
+        if self.method is not auto_select and self.method is not select:
+            raise ValueError(
+                f"method must be the function ensel.auto_select or ensel.select; "
+                f"got {self.method!r}"
+            )
+        given = {} if self.options is None else self.options
+        if not isinstance(given, Mapping):
+            raise TypeError(f"options must be a dict of the method's keywords; got {given!r}")
+        options = {"max_models": self.max_models, "n_jobs": self.n_jobs, "random_state": seed}
+        for key in given:
+            if key in (*options, "metric", *_SET_BY_FIT):
+                raise ValueError(f"options must not hold {key!r}, which the estimator sets itself")
+        if self.method is auto_select and is_regressor(self):
+            # Targets of only 0 and 1 would be calibrated as classes, and a later prediction
+            # outside that range refused.
+            options["calibrate"] = False
+        return options | dict(given)
+
+    def _rehearse(
+        self, names: list[str], data: Data, targets: dict[str, Any], options: dict[str, Any]
+    ) -> None:
+        """Try the metric and the options on stand-ins, so that a mistake costs no training."""
+        columns = () if data.classes is None else (len(data.classes),)
+        Selector([np.broadcast_to(0.5, (len(data.held_out), *columns))], **targets, n_jobs=1)
+        stand_ins = dict.fromkeys(names, np.array([0.25, 0.75]))
+        try:
+            self.method(stand_ins, [0, 1], "brier", **(options | {"progress": False}))
+        except TypeError as error:
+            if self.method is auto_select and "unexpected keyword" in str(error):
+                raise TypeError(f"options: {error}; select's need method=ensel.select") from None
+            raise
+
+    def _blend(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        # The members go first, since they know better what is wrong with X.
+        predictions = {name: member.predict(X) for name, member in self.named_estimators_.items()}
+        validate_data(self, X, reset=False, skip_check_array=True)
+        return self.ensemble_.predict(predictions, n_jobs=self.n_jobs)
+
+
+class EnsembleSelectionClassifier(ClassifierMixin, _EnsembleSelection):  # type: ignore[misc]
+    """A weighted mean of the classifiers that together score best on held-out rows.
+
+    Each candidate is fitted once a fold, and its fold models are one member: a training row is
+    predicted by the model that did not see it, and a new row by their mean.
+
+    Parameters
+    ----------
+    estimators : list of (name, estimator), list of estimators, or dict
+        The candidates. One with only ``decision_function`` is Platt-scaled on its held-out scores.
+    metric : str or ensel.Metric, default "log_loss"
+        What to optimise.
+    cv : int, splitter, (train, test) pairs or "prefit", default 5
+        A count gives shuffled folds, stratified for classes. With "prefit" nothing is trained, and
+        `fit` takes rows that the candidates have not seen.
+    method : ensel.auto_select or ensel.select, default ensel.auto_select
+        The function that selects.
+    options : dict, optional
+        Its further keywords, such as ``steps`` and ``bags``, or ``costs`` and ``budget``.
+    max_models : int, optional
+        The most members to keep.
+    n_jobs : int, optional
+        The joblib workers for training, by default one, and the most threads for selection, by
+        default every usable CPU.
+    random_state : int, RandomState or None, default 0
+        The seed for the folds and the selection. The candidates keep their own.
+
+    Attributes
+    ----------
+    estimators_ : list of Member
+        The candidates that have weight, in the order given. No others are kept.
+    named_estimators_ : Bunch
+        The same, by name.
+    weights_ : ndarray
+        Their weights, which sum to 1.
+    ensemble_ : ensel.Ensemble
+        The selection, which blends the members and holds any calibrators and threshold.
+    classes_ : ndarray
+        The labels, sorted.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.dummy import DummyClassifier
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> X, y = load_iris(return_X_y=True)
+    >>> candidates = {"bayes": GaussianNB(), "prior": DummyClassifier()}
+    >>> model = EnsembleSelectionClassifier(candidates, max_models=1).fit(X, y)
+    >>> model.ensemble_.members, model.predict(X[::50]).tolist()
+    ({'bayes': 1.0}, [0, 1, 2])
+    """
+
+    def __init__(
+        self,
+        estimators: Any,
+        *,
+        metric: str | Metric = "log_loss",
+        cv: Any = 5,
+        method: Callable[..., Ensemble] = auto_select,
+        options: Mapping[str, Any] | None = None,
+        max_models: int | None = None,
+        n_jobs: int | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        super().__init__(
+            estimators,
+            metric=metric,
+            cv=cv,
+            method=method,
+            options=options,
+            max_models=max_models,
+            n_jobs=n_jobs,
+            random_state=random_state,
+        )
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Return one column of probabilities for each of ``classes_``."""
+        return self._blend(X)
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Return the likeliest class, or the class by ``ensemble_.threshold`` if there is one."""
+        probabilities, threshold = self.predict_proba(X), self.ensemble_.threshold
+        if threshold is None:
+            chosen = probabilities.argmax(axis=1)
+        else:
+            chosen = (probabilities[:, 1] >= threshold).astype(np.intp)
+        return np.asarray(self.classes_[chosen])
+
+
+class EnsembleSelectionRegressor(RegressorMixin, _EnsembleSelection):  # type: ignore[misc]
+    """A weighted mean of the regressors that together score best on held-out rows.
+
+    Parameters
+    ----------
+    metric : str or ensel.Metric, default "rmse"
+        What to optimise.
+    estimators, cv, method, options, max_models, n_jobs, random_state
+        As for `EnsembleSelectionClassifier`.
+
+    Attributes
+    ----------
+    estimators_, named_estimators_, weights_, ensemble_
+        As for `EnsembleSelectionClassifier`.
+
+    Examples
+    --------
+    >>> from sklearn.dummy import DummyRegressor
+    >>> from sklearn.linear_model import LinearRegression
+    >>> model = EnsembleSelectionRegressor([DummyRegressor(), LinearRegression()], cv=3)
+    >>> model.fit([[x] for x in range(9)], range(0, 18, 2)).ensemble_.members
+    {'linearregression': 1.0}
+    """
+
+    def __init__(
+        self,
+        estimators: Any,
+        *,
+        metric: str | Metric = "rmse",
+        cv: Any = 5,
+        method: Callable[..., Ensemble] = auto_select,
+        options: Mapping[str, Any] | None = None,
+        max_models: int | None = None,
+        n_jobs: int | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        super().__init__(
+            estimators,
+            metric=metric,
+            cv=cv,
+            method=method,
+            options=options,
+            max_models=max_models,
+            n_jobs=n_jobs,
+            random_state=random_state,
+        )
+
+    def predict(self, X: Any) -> Floats:
+        """Return the blend of the members' predictions."""
+        return self._blend(X)
