@@ -1,0 +1,31 @@
+"""The adapters' modules: their examples, and what they say without their host."""
+
+import doctest
+import importlib
+
+import pytest
+
+from fresh_python import run_python
+
+HOSTS = ["autogluon", "tabarena"]
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_the_examples_are_true(host):
+    result = doctest.testmod(importlib.import_module(f"ensel.integrations.{host}"))
+    assert result.attempted > 0
+    assert result.failed == 0
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_a_missing_host_is_named_with_its_install_command(host):
+    code = f"""
+        import sys
+
+        sys.modules["{host}"] = None
+        try:
+            import ensel.integrations.{host}
+        except ImportError as error:
+            print(error)
+    """
+    assert f"pip install 'ensel[{host}]'" in run_python(code)
