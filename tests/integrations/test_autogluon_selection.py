@@ -79,6 +79,14 @@ def test_long_runs_end_in_the_hosts_rounded_ties(problem_type, name):
         check_same_fit(problem_type, name, models, y, steps=40)
 
 
+def test_log_loss_picks_are_the_hosts_where_one_minus_p_has_few_digits():
+    for seed in range(10 * len(SEEDS)):
+        models, y, _ = host_problem("binary", seed)
+        for shift, model in enumerate(models):
+            model[np.flatnonzero(y == 0)[:5]] = 1 - (seed + shift) * 1e-15
+        check_same_fit("binary", "log_loss", models, y, steps=15)
+
+
 def test_a_probability_of_a_half_is_negative():
     models, y = [np.array([0.5, 0.9]), np.array([0.1, 0.5])], np.array([0, 1])
     for guards in (False, True):

@@ -16,6 +16,13 @@ from ensel.integrations._scorers import BINARY_CLIP, Equivalent, Models
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
+# The host rounds errors to these decimals, and then takes those within this share as tied.
+DECIMALS = 6
+TIE = 1e-12
+
+# Ample room for the rounding in the host's mean, as a share of the best single model's error.
+_DOUBLE_DRIFT = 1e-9
+_SINGLE_DRIFT = 1e-7
 _EPSILON = float(np.finfo(np.float64).eps)
 _BATCH_CELLS = 2**18
 
@@ -56,23 +63,40 @@ class Screened:
         models: Models,
         running: RunningMean,
         equivalent: Equivalent,
+        to_error: Callable[[Any], Any],
         error_of: Callable[[Floats], float],
         **options: Any,
     ) -> None:
-        self._models, self._running, self._error_of = models, running, error_of
-        self._slack = equivalent.slack
+        self._models, self._running = models, running
+        self._to_error, self._error_of = to_error, error_of
+        self._slack = equivalent.slack + TIE
         self._negatives = np.flatnonzero(equivalent.y == 0) if equivalent.clips_near_one else ()
         self._selector = Selector(models, equivalent.y, equivalent.metric, **options)
+        self._selector_is_ahead = False
 
-    def find(self, within: float) -> tuple[Indices, Floats]:
-        """Return, in input order, at least the models whose error is that near the lowest."""
-        found = self._selector.best(within + 2 * (self._slack + self._clip_slack()))
+    def find(self, rounds: bool) -> tuple[Indices, Floats]:
+        """Return, in input order, at least the models that tie for the lowest error."""
+        slack = self._slack + self._clip_slack()
+        found = self._selector.best(rounds * 10.0**-DECIMALS + 2 * slack)
+        if rounds and len(found) == 1:
+            # A clear winner's native error serves, unless it lies on the edge of a decimal.
+            self._selector.add(found[0])
+            self._selector_is_ahead = True
+            error = float(self._to_error(self._selector.score))
+            if round(error - slack, DECIMALS) == round(error + slack, DECIMALS):
+                return found, np.array([error])
         found.sort()
         errors = [self._error_of(self._running.blend(self._models[model])) for model in found]
+        if self._running.count == 0:
+            # The host scales each model in the model's own precision.
+            is_double = all(model.dtype == np.float64 for model in self._models)
+            self._slack += (_DOUBLE_DRIFT if is_double else _SINGLE_DRIFT) * abs(min(errors))
         return found, np.array(errors, np.float64)
 
     def add(self, model: int) -> None:
-        self._selector.add(model)
+        if not self._selector_is_ahead:
+            self._selector.add(model)
+        self._selector_is_ahead = False
         self._running.add(self._models[model])
 
     def _clip_slack(self) -> float:
@@ -83,8 +107,11 @@ class Screened:
         if count == 0:  # The blend is exact, but 1 - (1 - clip) is not the clip.
             return abs(float(np.log((1 - (1 - BINARY_CLIP)) / BINARY_CLIP)))
         # A candidate has at most half of the weight, so it can at most halve 1 - p.
-        least = np.maximum((1 - mean[self._negatives]) / 2, BINARY_CLIP)
-        return 2 * (count + 2) * _EPSILON * float((1 / least).sum()) / len(mean)
+        drift = 4 * (count + 2) * _EPSILON
+        if (room := 1 - float(mean.max())) > 1e-5:  # The usual case needs no look at each row.
+            return drift / room
+        rooms = np.maximum(1 - mean[self._negatives], 2 * BINARY_CLIP)
+        return drift * float((1 / rooms).sum()) / len(mean)
 
 
 class Counted:
@@ -99,14 +126,14 @@ class Counted:
         models: Models,
         running: RunningMean,
         equivalent: Equivalent,
-        to_error: Callable[[Floats], Floats],
+        to_error: Callable[[Any], Any],
         **options: Any,
     ) -> None:
         self._models, self._running, self._to_error = np.array(models), running, to_error
         self._equivalent, self._options = equivalent, options
         self._score(self._models)  # Refuses what is not a probability, before any pick is made.
 
-    def find(self, within: float) -> tuple[Indices, Floats]:
+    def find(self, rounds: bool) -> tuple[Indices, Floats]:
         """Return every model, and its error."""
         size = max(1, _BATCH_CELLS // self._running.mean.size)
         scores = []

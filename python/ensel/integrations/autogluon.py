@@ -17,7 +17,15 @@ from numpy.typing import NDArray
 
 from ensel import Metric, auto_select
 from ensel._arguments import check_flag, count_threads
-from ensel.integrations._contenders import Counted, Floats, Indices, RunningMean, Screened
+from ensel.integrations._contenders import (
+    DECIMALS,
+    TIE,
+    Counted,
+    Floats,
+    Indices,
+    RunningMean,
+    Screened,
+)
 from ensel.integrations._scorers import Equivalent, Models, find_equivalent
 
 __all__ = ["EnsembleSelection", "WeightedEnsembleModel"]
@@ -26,12 +34,8 @@ __all__ = ["EnsembleSelection", "WeightedEnsembleModel"]
 _logger = logging.getLogger(host.__name__)
 _DETAIL = 15
 
-# The host's rules: errors are rounded unless the first is tiny, and then compared with a tolerance.
-_DECIMALS = 6
+# The host rounds its errors only if the first is above this.
 _ROUNDS_ABOVE = 1e-4
-_TIE = 1e-12
-# Ample room for the rounding in the host's mean, as a share of the best single model's error.
-_DRIFT = 1e-7
 
 
 class EnsembleSelection(host.EnsembleSelection):
@@ -139,14 +143,18 @@ class EnsembleSelection(host.EnsembleSelection):
         if equivalent is None:
             return None
         options = {"sample_weight": weights, "n_jobs": self.n_jobs}
+        optimum, sign = self.metric.optimum, self.metric._sign
+
+        def to_error(value: Any) -> Any:
+            return optimum - sign * value
+
         try:
             if self.metric.needs_class:
-                to_error = self.metric.convert_score_to_error
                 return Counted(models, running, equivalent, to_error, **options)
             error_of = functools.partial(
                 self._calculate_regret, y, metric=self.metric, sample_weight=weights
             )
-            return Screened(models, running, equivalent, error_of, **options)
+            return Screened(models, running, equivalent, to_error, error_of, **options)
         except ValueError as error:
             # The host has its own ways with NaN, or with a probability above 1.
             _logger.log(_DETAIL, f"ensel refuses this input: {error}")
@@ -164,20 +172,19 @@ class EnsembleSelection(host.EnsembleSelection):
         order: list[int] = []
         trajectory: list[float] = []
         is_picked = np.zeros(len(models), np.bool_)
-        rounds, within = False, _TIE
+        rounds = False
         for step in range(self.ensemble_size if len(models) > 1 else 1):
-            found, errors = contenders.find(within)
+            found, errors = contenders.find(rounds)
             if rounds:
-                errors = errors.round(_DECIMALS)
+                errors = errors.round(DECIMALS)
             place = 0
             if len(found) > 1:
                 tied = self._break_tie(found[_is_lowest(errors)], is_picked, models, y, running)
                 place = int(np.searchsorted(found, tied))
             best, error = int(found[place]), errors[place]
             if step == 0:
-                rounds = abs(error) > _ROUNDS_ABOVE
-                within += _DRIFT * abs(error) + rounds * 10.0**-_DECIMALS
-                error = error.round(_DECIMALS) if rounds else error
+                rounds = bool(abs(error) > _ROUNDS_ABOVE)
+                error = error.round(DECIMALS) if rounds else error
 
             contenders.add(best)
             is_picked[best] = True
@@ -258,7 +265,7 @@ class EnsembleSelection(host.EnsembleSelection):
 
 def _is_lowest(errors: Floats) -> NDArray[np.bool_]:
     lowest = np.nanmin(errors)
-    return np.asarray((errors == lowest) | (errors - lowest <= _TIE * abs(lowest)))
+    return np.asarray((errors == lowest) | (errors - lowest <= TIE * abs(lowest)))
 
 
 class WeightedEnsembleModel(GreedyWeightedEnsembleModel):
