@@ -17,7 +17,8 @@ HOSTS = Table(
     "Selection inside other tools",
     "The whole `fit` on 100 models by 10,000 rows (every other model of adult_tall), best of "
     "several rounds. AutoGluon gets float64 and its stock scorers; TabArena gets float32 and its "
-    "fast scorers. The weights are checked to be the host's.",
+    "fast scorers. Each runs its default number of steps, and the weights are checked to be the "
+    "host's.",
 )
 TARGET = 20
 PROBLEM_TYPES = {"rmse": "regression", "log_loss": "binary", "roc_auc": "binary"}
@@ -45,18 +46,15 @@ def compare(work, weights_by, adapter, host, stopwatch, report, target=None):
     report.add(HOSTS, row, libraries.adult_tall().notes)
 
 
-@pytest.mark.parametrize(
-    ("metric", "steps"),
-    [*((metric, steps) for metric in PROBLEM_TYPES for steps in (25, 100)), ("accuracy", 25)],
-)
-def test_autogluon(metric, steps, stopwatch, report):
+@pytest.mark.parametrize("metric", [*PROBLEM_TYPES, "accuracy"])
+def test_autogluon(metric, stopwatch, report):
     stack, y = models_and_y(metric, np.float64)
     models, problem_type = list(stack), PROBLEM_TYPES.get(metric, "binary")
 
     def weights_by(selection_type):
-        return selection_type(steps, problem_type, get_metric(metric)).fit(models, y).weights_
+        return selection_type(25, problem_type, get_metric(metric)).fit(models, y).weights_
 
-    work = f"AutoGluon, {steps} steps, {metric}"
+    work = f"AutoGluon, 25 steps, {metric}"
     target = TARGET if metric in PROBLEM_TYPES else None
     compare(work, weights_by, EnsembleSelection, stock.EnsembleSelection, stopwatch, report, target)
 
