@@ -26,6 +26,14 @@ Selection run_select(const Predictions& predictions, const Targets& targets, con
   });
 }
 
+std::vector<Bag> run_bags(const Predictions& predictions, const Targets& targets,
+                          const Metric& metric, const SelectOptions& options, size_t first,
+                          size_t last, int n_threads) {
+  return without_gil(n_threads, [&](const Execution& execution) {
+    return select_bags(predictions, targets, metric, options, first, last, execution);
+  });
+}
+
 Selector make_selector(const Predictions& predictions, const Targets& targets, const Metric& metric,
                        OnInvalid on_invalid, int n_threads) {
   return without_gil(n_threads, [&](const Execution& execution) {
@@ -52,6 +60,11 @@ void bind_selection(py::module_& module) {
   module.attr("MAX_STEPS") = kMaxSteps;
   module.attr("MAX_BAGS") = kMaxBags;
 
+  py::class_<Bag>(module, "Bag")
+      .def(py::init<std::vector<size_t>, bool>(), "picks"_a, "stopped_early"_a)
+      .def_readonly("picks", &Bag::picks)
+      .def_readonly("stopped_early", &Bag::stopped_early);
+
   py::class_<SelectOptions>(module, "SelectOptions")
       .def(py::init())
       .def_readwrite("steps", &SelectOptions::steps)
@@ -67,6 +80,7 @@ void bind_selection(py::module_& module) {
       .def_readwrite("bag_fraction", &SelectOptions::bag_fraction)
       .def_readwrite("bootstrap", &SelectOptions::bootstrap)
       .def_readwrite("seed", &SelectOptions::seed)
+      .def_readwrite("delegate_bags", &SelectOptions::delegate_bags)
       .def_readwrite("max_models", &SelectOptions::max_models)
       .def_readwrite("costs", &SelectOptions::costs)
       .def_readwrite("budget", &SelectOptions::budget)
@@ -88,6 +102,9 @@ void bind_selection(py::module_& module) {
 
   module.def("select", run_select, "predictions"_a, "targets"_a, "metric"_a, "options"_a,
              "n_threads"_a);
+
+  module.def("select_bags", run_bags, "predictions"_a, "targets"_a, "metric"_a, "options"_a,
+             "first"_a, "last"_a, "n_threads"_a);
 
   py::class_<Selector>(module, "Selector")
       .def(py::init(&make_selector), "predictions"_a, "targets"_a, "metric"_a, "on_invalid"_a,

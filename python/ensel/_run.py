@@ -10,6 +10,7 @@ import numpy as np
 
 from ensel._arguments import Floats, check_flag
 from ensel._core import selection as native
+from ensel._distributed import bag_delegate
 from ensel._ensemble import Ensemble, Part
 from ensel._predictions import Predictions
 from ensel._problem import Problem
@@ -64,6 +65,8 @@ class Run:
             options.progress = lambda done, planned: self._show(
                 f"{stage}step {done:,} of {planned:,}"
             )
+        if options.bags > 1:
+            options.delegate_bags = bag_delegate(problem, options, self.n_threads)
         return native.select(*problem.native(), options, self.n_threads)
 
     def assessed(self, ensemble: Ensemble) -> Ensemble:

@@ -22,6 +22,12 @@ inline constexpr size_t kMaxBags = 100'000;
 /// What to do with a model that holds NaN or infinity.
 enum class OnInvalid { raise, drop };
 
+/// What one bag chose.
+struct Bag {
+  std::vector<size_t> picks;  ///< None if there was no time for it.
+  bool stopped_early = false;
+};
+
 struct SelectOptions {
   size_t steps = 100;                     ///< They come after the initial picks.
   bool replace = true;                    ///< Whether a model may be picked more than once.
@@ -38,6 +44,9 @@ struct SelectOptions {
   double bag_fraction = 0.5;  ///< The share of the models in a bag, rounded up.
   bool bootstrap = false;     ///< Whether each bag also resamples the rows, class by class.
   uint64_t seed = 0;
+  /// If set, runs the bags elsewhere: given the models that they draw from, it returns them all
+  /// in order, from calls of `select_bags`.
+  std::function<std::vector<Bag>(const std::vector<size_t>& models)> delegate_bags = {};
 
   std::optional<size_t> max_models = {};  ///< The most distinct members.
   std::vector<double> costs = {};         ///< One a model, for `budget`.
@@ -66,6 +75,11 @@ struct Selection {
 
 Selection select(const Predictions& predictions, const Targets& targets, const Metric& metric,
                  const SelectOptions& options = {}, const Execution& execution = {});
+
+/// Runs the bags from `first` up to `last` of a bagged selection, as `select` would.
+std::vector<Bag> select_bags(const Predictions& predictions, const Targets& targets,
+                             const Metric& metric, const SelectOptions& options, size_t first,
+                             size_t last, const Execution& execution = {});
 
 /// The incremental engine behind `select`, for callers with a loop of their own.
 ///

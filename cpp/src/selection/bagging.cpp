@@ -2,6 +2,8 @@
 
 #include <random>
 
+#include "require.hpp"
+
 namespace ensel {
 namespace {
 
@@ -65,7 +67,7 @@ void meet_caps(const Contest& contest, const SelectOptions& options, Pace& pace,
     plain.init_auto = options.steps == 0;
     const Path path = climb(search, plain, pace, team);
     std::ranges::fill(counts, 0);
-    path.add_to(counts, 1);
+    for (const size_t model : path.kept()) ++counts[model];
     selection.stopped_early |= path.stopped_early;
   } catch (const OutOfTime&) {  // The kept members keep their weights.
     team.clear_deadline();
@@ -80,8 +82,8 @@ size_t share_of(size_t n, double share) {
   return static_cast<size_t>(std::ceil(static_cast<double>(n) * share * (1 - 1e-12)));
 }
 
-void select_in_bags(const Contest& contest, const SelectOptions& options, Pace& pace, Team& team,
-                    Selection& selection) {
+std::vector<Bag> run_bags(const Contest& contest, const SelectOptions& options, size_t first,
+                          size_t last, Pace& pace, Team& team) {
   SelectOptions uncapped = options;
   uncapped.max_models.reset();
   uncapped.budget.reset();
@@ -99,30 +101,42 @@ void select_in_bags(const Contest& contest, const SelectOptions& options, Pace& 
                                                  truth.n_rows, truth.n_columns, own)
                                          : truth;
     Search search({contest.library, rows, contest.metric, models}, own);
-    return climb(search, uncapped, pace, own);
+    const Path path = climb(search, uncapped, pace, own);
+    return Bag{{path.kept().begin(), path.kept().end()}, path.stopped_early};
   };
 
-  // Each bag has a team of its own, for its own deadline. Only the first must make a pick.
-  const int threads_a_bag = std::max(team.n_threads() / static_cast<int>(options.bags), 1);
-  const size_t n_picks = std::min<size_t>(options.steps, 10) + 1;
-  std::vector<Path> paths(options.bags);
-  team.run(options.bags,
-           2e4 + 0.05 * static_cast<double>(n_picks * contest.models.size() * truth.n_cells()),
-           [&](size_t bag) {
-             paths[bag].stopped_early = true;
-             if (bag > 0 && Team::Clock::now() >= pace.deadline) return;
-             Team own({threads_a_bag, [&] { team.checkpoint(); }});
-             if (bag > 0) own.set_deadline(pace.deadline);
-             try {
-               paths[bag] = run_bag(bag, own);
-               paths[bag].losses = {};
-             } catch (const OutOfTime&) {
-               return;
-             }
-           });
-  for (const Path& path : paths) {
-    if (path.n_kept > 0) path.add_to(selection.counts, 1 / static_cast<double>(path.n_kept));
-    selection.stopped_early |= path.stopped_early;
+  // Each bag has a team of its own, for its own deadline.
+  std::vector<Bag> bags(last - first, {.picks = {}, .stopped_early = true});
+  const int threads_a_bag = std::max(team.n_threads() / static_cast<int>(bags.size()), 1);
+  const size_t n_reads = (std::min<size_t>(options.steps, 10) + 1) * contest.models.size();
+  const double bag_ns = 2e4 + 0.05 * static_cast<double>(n_reads * truth.n_cells());
+  team.run(bags.size(), bag_ns, [&](size_t i) {
+    if (i > 0 && Team::Clock::now() >= pace.deadline) return;
+    Team own({threads_a_bag, [&] { team.checkpoint(); }});
+    if (i > 0) own.set_deadline(pace.deadline);
+    try {
+      bags[i] = run_bag(first + i, own);
+    } catch (const OutOfTime&) {
+      return;
+    }
+  });
+  return bags;
+}
+
+void select_in_bags(const Contest& contest, const SelectOptions& options, Pace& pace, Team& team,
+                    Selection& selection) {
+  const std::vector<Bag> bags =
+      options.delegate_bags ? options.delegate_bags({contest.models.begin(), contest.models.end()})
+                            : run_bags(contest, options, 0, options.bags, pace, team);
+  require(bags.size() == options.bags && !bags[0].picks.empty(),
+          "delegate_bags must return every bag");
+  for (const Bag& bag : bags) {
+    for (const size_t model : bag.picks) {
+      require(std::ranges::binary_search(contest.models, model), "delegate_bags picked model ",
+              model, ", which it was not given");
+      selection.counts[model] += 1 / static_cast<double>(bag.picks.size());
+    }
+    selection.stopped_early |= bag.stopped_early;
   }
   meet_caps(contest, options, pace, team, selection);
 }

@@ -12,10 +12,7 @@ struct Path {
   size_t n_kept = 0;  ///< The shortest prefix that ties with the best.
   bool stopped_early = false;
 
-  /// Adds `weight` to a model's count for each time that it is in the kept prefix.
-  void add_to(std::vector<double>& counts, double weight) const {
-    for (size_t i = 0; i < n_kept; ++i) counts[order[i]] += weight;
-  }
+  std::span<const size_t> kept() const { return std::span(order).first(n_kept); }
 };
 
 /// What the runs of one call share.

@@ -49,6 +49,12 @@ void check_caps(const SelectOptions& options, const Predictions& predictions) {
   }
 }
 
+void check_options(const SelectOptions& options, const Predictions& predictions) {
+  check_loop(options);
+  check_guards(options);
+  check_caps(options, predictions);
+}
+
 Team::Clock::time_point deadline_of(const SelectOptions& options) {
   if (options.time_limit.value_or(INFINITY) > 1e9) return Team::Clock::time_point::max();
   const std::chrono::duration<double> limit(*options.time_limit);
@@ -106,9 +112,7 @@ std::vector<double> Selection::weights() const {
 
 Selection select(const Predictions& predictions, const Targets& targets, const Metric& metric,
                  const SelectOptions& options, const Execution& execution) {
-  check_loop(options);
-  check_guards(options);
-  check_caps(options, predictions);
+  check_options(options, predictions);
   Pace pace{deadline_of(options)};
   const size_t n_planned =
       options.bags * std::min(options.steps, options.replace ? kMaxSteps : predictions.n_models());
@@ -132,7 +136,7 @@ Selection select(const Predictions& predictions, const Targets& targets, const M
     select_in_bags(search.contest(), options, pace, team, selection);
   } else {
     const Path path = climb(search, options, pace, team);
-    path.add_to(selection.counts, 1);
+    for (const size_t model : path.kept()) ++selection.counts[model];
     selection.order = path.order;
     for (const double loss : path.losses) selection.trajectory.push_back(search.judge().flip(loss));
     selection.stopped_early = path.stopped_early;
@@ -140,6 +144,20 @@ Selection select(const Predictions& predictions, const Targets& targets, const M
   search.assess(selection, team);
   report();
   return selection;
+}
+
+std::vector<Bag> select_bags(const Predictions& predictions, const Targets& targets,
+                             const Metric& metric, const SelectOptions& options, size_t first,
+                             size_t last, const Execution& execution) {
+  check_options(options, predictions);
+  require(first < last && last <= options.bags, "the bags to run must be some of the ",
+          options.bags);
+  Pace pace{deadline_of(options)};
+  Team team(execution_for(metric, execution));
+  const Truth truth = check_targets(predictions, targets, metric, team);
+  const Library library(predictions, truth, metric, options.on_invalid, team);
+  const std::vector<size_t> models = admitted(library, truth, metric, options, team);
+  return run_bags({library, truth, metric, models}, options, first, last, pace, team);
 }
 
 }  // namespace ensel

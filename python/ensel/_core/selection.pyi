@@ -15,6 +15,13 @@ class OnInvalid(enum.Enum):
     RAISE = 0
     DROP = 1
 
+class Bag:
+    def __init__(self, picks: list[int], stopped_early: bool) -> None: ...
+    @property
+    def picks(self) -> list[int]: ...
+    @property
+    def stopped_early(self) -> bool: ...
+
 class SelectOptions:
     steps: int
     replace: bool
@@ -29,6 +36,7 @@ class SelectOptions:
     bag_fraction: float
     bootstrap: bool
     seed: int
+    delegate_bags: Callable[[list[int]], list[Bag]] | None
     max_models: int | None
     costs: list[float]
     budget: float | None
@@ -59,6 +67,15 @@ def select(
     options: SelectOptions,
     n_threads: int,
 ) -> Selection: ...
+def select_bags(
+    predictions: Predictions,
+    targets: Targets,
+    metric: Metric,
+    options: SelectOptions,
+    first: int,
+    last: int,
+    n_threads: int,
+) -> list[Bag]: ...
 
 class Selector:
     def __init__(

@@ -1,0 +1,82 @@
+"""Running a selection's bags on the joblib back end that the caller has set."""
+
+import dataclasses
+import functools
+import itertools
+import sys
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ensel._core import selection as native
+from ensel._predictions import Predictions
+from ensel._problem import Problem
+
+_OPTIONS_OF_A_BAG = (
+    "steps",
+    "replace",
+    "patience",
+    "time_limit",
+    "init",
+    "init_auto",
+    "bags",
+    "bag_fraction",
+    "bootstrap",
+    "seed",
+)
+
+
+def bag_delegate(
+    problem: Problem, options: native.SelectOptions, n_threads: int
+) -> Callable[[list[int]], list[native.Bag]] | None:
+    """Return the function that runs the bags on joblib's workers, or None if they stay here."""
+    joblib = sys.modules.get("joblib")  # No back end can have been set without importing it.
+    if joblib is None:
+        return None
+    backend, n_jobs = joblib.parallel.get_active_backend(prefer="threads")
+    if type(backend) in (joblib.parallel.ThreadingBackend, joblib.parallel.SequentialBackend):
+        return None
+    settings = {name: getattr(options, name) for name in _OPTIONS_OF_A_BAG}
+    started = time.monotonic()
+
+    def run(models: list[int]) -> list[native.Bag]:
+        if settings["time_limit"] is not None:
+            settings["time_limit"] = max(started + settings["time_limit"] - time.monotonic(), 1e-9)
+        given = problem.predictions.only(models)
+        pool = Predictions(np.stack(list(given.models)), given.names)
+        # Dask would scatter a large argument to one worker, and lose it if that worker died.
+        # Bound into the function, the data stays with the task.
+        task = functools.partial(
+            _run_bags, dataclasses.replace(problem, predictions=pool), settings, n_threads
+        )
+        n_tasks = min(_count_workers(backend, n_jobs), settings["bags"])
+        ends = [settings["bags"] * i // n_tasks for i in range(n_tasks + 1)]
+        # With n_jobs=1, joblib would run the task here.
+        runs = joblib.Parallel(n_jobs=max(n_tasks, 2), batch_size=1)(
+            joblib.delayed(task)(*bags) for bags in itertools.pairwise(ends)
+        )
+        return [
+            native.Bag([models[pick] for pick in picks], stopped_early)
+            for picks, stopped_early in itertools.chain.from_iterable(runs)
+        ]
+
+    return run
+
+
+def _count_workers(backend: Any, n_jobs: int | None) -> int:
+    n_slots = int(backend.effective_n_jobs(n_jobs or -1))
+    if hasattr(backend, "client"):  # Dask's slots are threads, several to a worker.
+        return max(len(backend.client.nthreads()), 1)
+    return max(n_slots, 1)
+
+
+def _run_bags(
+    problem: Problem, settings: dict[str, Any], n_threads: int, first: int, last: int
+) -> list[tuple[list[int], bool]]:
+    options = native.SelectOptions()
+    for name, value in settings.items():
+        setattr(options, name, value)
+    bags = native.select_bags(*problem.native(), options, first, last, n_threads)
+    return [(bag.picks, bag.stopped_early) for bag in bags]
