@@ -53,7 +53,7 @@ def as_labels(name: str, values: Any) -> NDArray[Any]:
     if hasattr(values, "isna"):
         missing = np.asarray(values.isna()).ravel()
     elif labels.dtype.kind == "O":
-        missing = np.fromiter(map(_is_missing, labels), np.bool_, len(labels))
+        missing = np.fromiter(map(is_missing, labels), np.bool_, len(labels))
     elif labels.dtype.kind == "f":
         missing = ~np.isfinite(labels)
     else:
@@ -68,7 +68,8 @@ def as_labels(name: str, values: Any) -> NDArray[Any]:
     return labels
 
 
-def _is_missing(label: Any) -> bool:
+def is_missing(label: Any) -> bool:
+    """Tell whether a value is None, NaN or pandas' NA."""
     try:
         return label is None or bool(label != label)
     except TypeError:  # pandas' NA is neither equal nor unequal to itself.
