@@ -9,11 +9,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ensel._arguments import Floats, check_choice
+from ensel._training.outputs import gives_margins, made_finite, read_output
 from ensel.calibration import Beta, Isotonic, Platt, Temperature, VennAbers
 from ensel.sklearn._candidates import check_candidate, with_inputs_of
 from ensel.sklearn._data import read_data
-from ensel.sklearn._outputs import gives_margins, made_finite, read_output
-from ensel.sklearn._training import fit_clone, fit_folds, pool
+from ensel.sklearn._training import fit_folds, fit_rows, pool
 
 _Calibrator = Platt | Isotonic | Beta | Temperature | VennAbers
 
@@ -104,7 +104,7 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator): 
             self.estimator_ = self.estimator
         else:
             weights = np.ones(len(data.y)) if data.sample_weight is None else data.sample_weight
-            self.estimator_ = fit_clone(self.estimator, data, np.flatnonzero(weights))
+            self.estimator_ = fit_rows(self.estimator, data, np.flatnonzero(weights))
         self.calibrator_ = calibrator
         self.classes_ = np.asarray(data.classes)
         return self

@@ -1,11 +1,11 @@
 """The estimators that an ensemble may choose from: their names, their checks and their tags."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone, is_classifier
+from sklearn.base import clone
 from sklearn.model_selection import (
     GridSearchCV,
     ParameterGrid,
@@ -14,25 +14,7 @@ from sklearn.model_selection import (
 )
 from sklearn.utils import get_tags
 
-from ensel.sklearn._outputs import gives_margins
-
-Named = list[tuple[str, Any]]
-
-
-def named(estimators: Any) -> Named:
-    """Return (name, estimator) pairs, or none for what is no collection. It never raises."""
-    if isinstance(estimators, Mapping):
-        return list(estimators.items())
-    if not isinstance(estimators, list | tuple):
-        return []
-    if all(isinstance(entry, list | tuple) and len(entry) == 2 for entry in estimators):
-        return [(name, estimator) for name, estimator in estimators]
-    kinds = [type(estimator).__name__.lower() for estimator in estimators]
-    totals, so_far, pairs = Counter(kinds), Counter[str](), []
-    for kind, estimator in zip(kinds, estimators, strict=True):
-        so_far[kind] += 1
-        pairs.append((kind if totals[kind] == 1 else f"{kind}-{so_far[kind]}", estimator))
-    return pairs
+from ensel._training.candidates import Named, check_model, is_estimator, named
 
 
 def read_candidates(owner: Any) -> dict[str, Any]:
@@ -60,28 +42,13 @@ def read_candidates(owner: Any) -> dict[str, Any]:
 
 def check_candidate(label: str, model: Any, owner: Any) -> None:
     """Refuse a model that cannot do the owner's task under its ``cv``."""
-    task = get_tags(owner).estimator_type
-    if not _is_estimator(model) or get_tags(model).estimator_type != task:
-        raise TypeError(f"{label} must be a scikit-learn {task}; got {model!r}")
-    if get_tags(model).input_tags.pairwise and not (
-        isinstance(owner.cv, str) and owner.cv == "prefit"
-    ):
-        raise ValueError(
-            f"{label} takes a precomputed kernel or distances, which cannot be split by row; "
-            "fit it yourself and use cv='prefit'"
-        )
-    if not is_classifier(model) or not gives_margins(model):
-        return
-    if not hasattr(model, "decision_function"):
-        raise TypeError(f"{label} needs predict_proba or decision_function; {model!r} has neither")
-    for key, value in model.get_params().items():
-        if key.endswith("decision_function_shape") and value == "ovo":
-            raise ValueError(f"{label} scores pairs of classes; set {key}='ovr'")
+    is_prefit = isinstance(owner.cv, str) and owner.cv == "prefit"
+    check_model(label, model, get_tags(owner).estimator_type, is_prefit)
 
 
 def with_inputs_of(models: Collection[Any], tags: Any) -> Any:
     """Return the tags, set to accept the input that all these models accept."""
-    inputs = [get_tags(model).input_tags for model in models if _is_estimator(model)]
+    inputs = [get_tags(model).input_tags for model in models if is_estimator(model)]
     tags.input_tags.sparse = all(accepted.sparse for accepted in inputs)
     tags.input_tags.allow_nan = all(accepted.allow_nan for accepted in inputs)
     tags.input_tags.positive_only = any(accepted.positive_only for accepted in inputs)
@@ -109,10 +76,6 @@ def search_candidates(search: Any) -> Named:
         for index, setting in enumerate(settings)
         if index not in failed
     ]
-
-
-def _is_estimator(model: Any) -> bool:
-    return hasattr(model, "__sklearn_tags__") and not isinstance(model, type)
 
 
 def _is_dropped(model: Any) -> bool:

@@ -1,44 +1,17 @@
 """The arguments of ``fit``, checked and split into folds. Only the models look inside ``X``."""
 
-import numbers
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import is_classifier
-from sklearn.model_selection import (
-    GroupKFold,
-    KFold,
-    StratifiedGroupKFold,
-    StratifiedKFold,
-    check_cv,
-)
-from sklearn.utils import check_array, check_random_state, column_or_1d, indexable
+from sklearn.utils import check_array, column_or_1d, indexable
 from sklearn.utils.multiclass import check_classification_targets, unique_labels
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ensel._arguments import Floats, as_weights, check_count
-
-Rows = NDArray[np.intp]
-
-
-@dataclass(frozen=True, eq=False)
-class Data:
-    """What the models learn from, and the rows that judge them."""
-
-    X: Any
-    y: NDArray[Any]
-    sample_weight: Floats | None
-    classes: NDArray[Any] | None  # Sorted; None for regression.
-    splits: list[tuple[Rows, Rows]] | None  # (train, test) pairs; None for prefit models.
-    held_out: Rows  # The rows that any fold tests, in order.
-    seed: int
-
-    def weights_of(self, rows: Rows) -> Floats | None:
-        """Return these rows' weights, if there are any."""
-        return None if self.sample_weight is None else self.sample_weight[rows]
+from ensel._arguments import as_weights
+from ensel._training.data import Data, as_seed, split_data
 
 
 def read_data(
@@ -55,7 +28,7 @@ def read_data(
     targets = check_array(y, ensure_2d=False, dtype=dtype, input_name="y")
     X, targets, groups = indexable(X, column_or_1d(targets, warn=True), groups)
     weights = as_weights(sample_weight, len(targets))
-    seed = _as_seed(owner.random_state)
+    seed = as_seed(owner.random_state)
     is_prefit = isinstance(owner.cv, str) and owner.cv == "prefit"
 
     classes = None
@@ -71,17 +44,7 @@ def read_data(
     if is_prefit:
         return Data(X, targets, weights, classes, None, np.arange(len(targets)), seed)
 
-    pairs = _pairs(owner.cv, X, targets, groups, classes is not None, seed)
-    counted = np.ones(len(targets), np.bool_) if weights is None else weights > 0
-    splits = _usable_splits(pairs, counted)
-    held_out = np.unique(np.concatenate([test for _, test in splits]))
-    return Data(X, targets, weights, classes, splits, held_out, seed)
-
-
-def _as_seed(random_state: Any) -> int:
-    if random_state is None or isinstance(random_state, np.random.RandomState):
-        return int(check_random_state(random_state).randint(2**31 - 1))
-    return check_count("random_state", random_state, 0, 2**32 - 1)
+    return split_data(X, targets, weights, classes, owner.cv, groups, seed)
 
 
 def _check_prefit(
@@ -106,44 +69,3 @@ def _check_prefit(
             "use the labels that they were fitted on"
         )
     return classes.astype(known[0].dtype) if known[0].dtype == object else classes
-
-
-def _pairs(cv: Any, X: Any, y: NDArray[Any], groups: Any, stratify: bool, seed: int) -> Any:
-    if isinstance(cv, numbers.Integral):
-        plain, grouped = (
-            (StratifiedKFold, StratifiedGroupKFold) if stratify else (KFold, GroupKFold)
-        )
-        n_folds = check_count("cv", cv, 2, 2**31 - 1)
-        cv = (plain if groups is None else grouped)(n_folds, shuffle=True, random_state=seed)
-    elif isinstance(cv, str | type) or not (hasattr(cv, "split") or isinstance(cv, Iterable)):
-        raise TypeError(
-            "cv must be a count of folds, a splitter such as KFold(5), (train, test) pairs or "
-            f"'prefit'; got {cv!r}"
-        )
-    elif groups is not None and not hasattr(cv, "split"):
-        raise ValueError("groups does not apply when cv lists the rows itself; leave it out")
-    return check_cv(cv).split(X, y, groups)
-
-
-def _usable_splits(pairs: Iterable[Any], counted: NDArray[np.bool_]) -> list[tuple[Rows, Rows]]:
-    """Leave out the rows of no weight, and any fold that then tests nothing."""
-    positions = np.arange(len(counted))
-    splits = []
-    for fold, pair in enumerate(pairs):
-        try:
-            train, test = (positions[rows][counted[rows]] for rows in pair)
-        except (IndexError, TypeError, ValueError) as error:
-            raise ValueError(
-                f"cv: fold {fold} must be a (train, test) pair of row positions: {error}"
-            ) from None
-        if len(shared := np.intersect1d(train, test)) > 0:
-            raise ValueError(
-                f"cv: fold {fold} both trains and tests on row {shared[0]}; keep them apart"
-            )
-        if len(train) == 0:
-            raise ValueError(f"cv: fold {fold} has no training row with weight; use other folds")
-        if len(test) > 0:
-            splits.append((train, test))
-    if not splits:
-        raise ValueError("cv holds no test row with weight; a generator can be used only once")
-    return splits

@@ -11,8 +11,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ensel import Ensemble, Metric, Selector, auto_select, select
 from ensel._arguments import Floats
-from ensel.sklearn._candidates import named, read_candidates, search_candidates, with_inputs_of
-from ensel.sklearn._data import Data, read_data
+from ensel._training.candidates import named
+from ensel._training.data import Data
+from ensel.sklearn._candidates import read_candidates, search_candidates, with_inputs_of
+from ensel.sklearn._data import read_data
 from ensel.sklearn._training import train_members
 
 _SET_BY_FIT = ("predictions", "y", "sample_weight", "classes", "names", "model_axis")

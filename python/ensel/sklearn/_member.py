@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ensel._arguments import Floats
+from ensel._training.outputs import made_finite, read_output
 from ensel.calibration import Platt
-from ensel.sklearn._outputs import made_finite, read_output
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,1 @@
+"""Embedded cross-validation of scikit-learn models, for `ensel.library` and `ensel.sklearn`."""

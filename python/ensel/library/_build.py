@@ -1,0 +1,186 @@
+"""Training a library, and loading one from its folder."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from ensel._arguments import check_flag, count_threads
+from ensel._training.data import Data, as_seed
+from ensel._training.folds import run_folds
+from ensel._warnings import warn
+from ensel.library._digests import digests
+from ensel.library._fits import Fit, Outcome, fit_fold, join_folds, one_thread, takes_original
+from ensel.library._folder import Folder, Outline
+from ensel.library._inputs import read_data, read_recipes
+from ensel.library._library import Library
+from ensel.library._progress import ProgressBar
+from ensel.library._recipes import Recipe
+from ensel.library._table import Schema
+
+
+def build(
+    X: Any,
+    y: ArrayLike,
+    *,
+    preset: str | None = "quick",
+    estimators: Any = None,
+    task: str | None = None,
+    cv: Any = 5,
+    groups: ArrayLike | None = None,
+    folder: str | os.PathLike[str] | None = None,
+    n_jobs: int | None = None,
+    random_state: Any = 0,
+    progress: bool | None = None,
+) -> Library:
+    """Train many varied models, and gather their predictions for rows that they did not see.
+
+    A model that raises an error or predicts NaN is skipped, with a warning.
+
+    Parameters
+    ----------
+    X : pandas or Polars frame, or array of shape (samples, columns)
+        Numbers, text, categories and dates, with or without missing values.
+    y : array-like of shape (samples,)
+        Labels or values.
+    preset : {"quick", "medium", "full"} or None, default "quick"
+        About 60, 400 or 2,000 models from ten families; None for only ``estimators``.
+    estimators : list of estimators, list of (name, estimator), or dict, optional
+        Further scikit-learn models. A ``Pipeline`` gets the rows of ``X`` as they are, and any
+        other gets them encoded as numbers.
+    task : {"classification", "regression"}, optional
+        By default, text or up to 30 different whole numbers are classes, and fractions are values.
+    cv : int, float, splitter or (train, test) pairs, default 5
+        A count of shuffled folds, or a share of the rows to hold out; both are stratified.
+    groups : array-like of shape (samples,), optional
+        Rows of one group stay in one fold.
+    folder : path, optional
+        Where to store each fit as it finishes. The same call again resumes the run.
+    n_jobs : int, optional
+        The joblib workers. By default one, or what `joblib.parallel_config` sets.
+    random_state : int, RandomState or None, default 0
+        The seed for the folds and the preset. ``estimators`` keep their own.
+    progress : bool, optional
+        Whether to draw a bar on standard error. By default, only if that is a terminal.
+
+    Returns
+    -------
+    Library
+
+    Examples
+    --------
+    >>> import ensel
+    >>> X = [[size, colour] for size in range(20) for colour in ("red", "blue", None)]
+    >>> y = [size > 9 and colour == "red" for size, colour in X]
+    >>> library = ensel.library.build(X, y, cv=0.25)
+    >>> len(set(library.families)), len(library.rows), library.failures
+    (10, 15, {})
+    """
+    count_threads(n_jobs)
+    progress = None if progress is None else check_flag("progress", progress)
+    schema = Schema.of(X)
+    data = read_data(X, y, task, cv, groups, as_seed(random_state))
+    return train(data, schema, read_recipes(preset, estimators, data), folder, n_jobs, progress)
+
+
+def load(folder: str | os.PathLike[str]) -> Library:
+    """Return what is finished of the library in a folder, even while its run goes on.
+
+    Loading unpickles nothing. `Library.predict` and `Library.keep` do, so use them only on a folder
+    that you trust; they need the versions of scikit-learn and ensel that made it.
+
+    Parameters
+    ----------
+    folder : path
+        As given to `build`.
+
+    Returns
+    -------
+    Library
+
+    Examples
+    --------
+    >>> import tempfile, ensel
+    >>> from sklearn.linear_model import Ridge
+    >>> X, y = [[x] for x in range(9)], [x / 2 for x in range(9)]
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     _ = ensel.library.build(X, y, preset=None, estimators=[Ridge()], folder=folder)
+    ...     ensel.library.load(folder).names
+    ['ridge']
+    """
+    store = Folder.open(folder)
+    return _assembled(store.outline(), store.outcomes(), store)
+
+
+def train(
+    data: Data,
+    schema: Schema,
+    recipes: list[Recipe],
+    folder: str | os.PathLike[str] | None,
+    n_jobs: int | None,
+    progress: bool | None,
+) -> Library:
+    """Fit the recipes that the folder, if there is one, does not hold yet."""
+    data = replace(data, X=schema.read(data.X, any(map(takes_original, recipes))))
+    outline = Outline(data.y[data.held_out], data.held_out, data.classes, schema, len(recipes))
+    store = None
+    outcomes: dict[int, Outcome] = {}
+    fits: dict[int, Fit] = {}
+    if folder is not None:
+        store = Folder.start(folder, outline, digests(data, schema, recipes))
+        # A fit that failed has no models, and gets another try: memory may have been short.
+        outcomes = {i: outcome for i, outcome in store.outcomes().items() if store.has_models(i)}
+
+    jobs = {index: (recipe,) for index, recipe in enumerate(recipes) if index not in outcomes}
+    sizes = [len(recipe.names) for recipe in recipes]
+    bar = ProgressBar(sum(sizes[index] for index in outcomes), sum(sizes), progress)
+    # Workers that are threads share BLAS's limit, and may put it back out of turn.
+    with bar, one_thread():
+        for index, results in run_folds(fit_fold, jobs, data, n_jobs):
+            outcome, fit = join_folds(recipes[index], results, data)
+            outcomes[index] = outcome
+            if store is not None:
+                store.write(index, outcome, fit)
+            elif fit is not None:
+                fits[index] = fit
+            bar.advance(len(outcome.predictions), len(outcome.failures))
+
+    library = _assembled(outline, outcomes, fits if store is None else store)
+    _report_failures(library)
+    return library
+
+
+def _assembled(
+    outline: Outline, outcomes: dict[int, Outcome], fits: Mapping[int, Fit] | Folder
+) -> Library:
+    predictions, failures, fit_of = {}, {}, {}
+    for index in sorted(outcomes):
+        predictions.update(outcomes[index].predictions)
+        failures.update(outcomes[index].failures)
+        fit_of.update(dict.fromkeys(outcomes[index].predictions, index))
+    return Library(
+        predictions=predictions,
+        y=outline.y,
+        rows=outline.rows,
+        classes=outline.classes,
+        failures=failures,
+        complete=len(outcomes) == outline.n_fits,
+        _schema=outline.schema,
+        _fit_of=fit_of,
+        _fits=fits,
+    )
+
+
+def _report_failures(library: Library) -> None:
+    if not library.failures:
+        return
+    name, reason = next(iter(library.failures.items()))
+    if not library.predictions:
+        raise ValueError(f"every model failed; the first, {name!r}, with {reason}")
+    n_failed = len(library.failures)
+    warn(
+        f"{n_failed:,} of {n_failed + len(library.predictions):,} models failed and are skipped; "
+        f"the library's .failures has them all. The first, {name!r}: {reason}"
+    )

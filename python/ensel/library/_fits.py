@@ -1,0 +1,171 @@
+"""A recipe fitted in each fold, with that fold's own preprocessing."""
+
+import contextlib
+import copy
+import functools
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.pipeline import Pipeline
+from sklearn.utils import _safe_indexing, gen_batches
+from threadpoolctl import ThreadpoolController
+
+from ensel._training.data import Data, Rows
+from ensel._training.folds import pooled
+from ensel.library._encoder import Encoder
+from ensel.library._recipes import Recipe, UsersOwn
+from ensel.library._table import Table
+
+Floats32 = NDArray[np.float32]
+
+_BLOCK_ROWS = 16_384
+
+
+class FoldModel:
+    """One recipe, fitted to some of the rows."""
+
+    def __init__(self, recipe: Recipe, data: Data, rows: Rows) -> None:
+        self.recipe = recipe
+        table, y = data.X, data.y[rows]
+        self._encoder = None
+        if not takes_original(recipe):
+            self._encoder = Encoder(table.values[rows], table.is_category)
+        self._n_classes = 0 if data.classes is None else len(data.classes)
+        self._centre, self._scale = 0.0, 1.0
+        is_preset = not isinstance(recipe, UsersOwn)
+        if data.classes is not None:
+            seen, indices = np.unique(y, return_inverse=True)
+            self._seen = np.searchsorted(data.classes, seen)
+            y = indices if is_preset else y
+        elif is_preset:
+            self._centre, self._scale = y.mean(), y.std() or 1.0
+            y = (y - self._centre) / self._scale
+        self.model = None
+        if data.classes is None or len(self._seen) > 1:
+            with _quiet() if is_preset else contextlib.nullcontext():
+                self.model = recipe.fit(self._inputs(table, rows), y, data.weights_of(rows))
+
+    def predict(self, table: Table, rows: Rows | slice, stages: Sequence[int]) -> Floats32:
+        """Return the shape (stages, rows), and a last axis if there are more than two classes."""
+        shape = (len(stages), len(table.values[rows]), self._n_classes)
+        result = np.zeros(shape if self._n_classes else shape[:2], np.float32)
+        if self.model is None:
+            result[:, :, self._seen] = 1
+        else:
+            outputs = self.recipe.outputs(self.model, self._inputs(table, rows), stages)
+            for own, output in zip(result, outputs, strict=True):
+                if self._n_classes:
+                    own[:, self._seen] = output
+                else:
+                    own[:] = output * self._scale + self._centre
+        return result[:, :, 1].copy() if self._n_classes == 2 else result
+
+    def trimmed(self, stages: Sequence[int]) -> Self:
+        """Return a copy that serves only these stages."""
+        smaller = copy.copy(self)
+        if self.model is not None:
+            smaller.model = self.recipe.trimmed(self.model, stages)
+        return smaller
+
+    def _inputs(self, table: Table, rows: Rows | slice) -> Any:
+        if self._encoder is None:
+            return _safe_indexing(table.original, np.arange(len(table.values))[rows])
+        return self._encoder.transform(table.values[rows])
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """A recipe's fold models, which predict a new row by their mean."""
+
+    folds: list[FoldModel]
+
+    @property
+    def stages(self) -> dict[str, int]:
+        """Each model's stage, by name."""
+        recipe = self.folds[0].recipe
+        return dict(zip(recipe.names, recipe.stages, strict=True))
+
+    def predict(self, table: Table, names: Sequence[str]) -> dict[str, Floats32]:
+        """Return the predictions of these of its models."""
+        names = sorted(names, key=self.stages.__getitem__)
+        stages, blocks = [self.stages[name] for name in names], []
+        for rows in gen_batches(len(table.values), _BLOCK_ROWS):
+            outputs = (fold.predict(table, rows, stages) for fold in self.folds)
+            total = sum(outputs, np.zeros(1))
+            blocks.append((total / len(self.folds)).astype(np.float32))
+        return dict(zip(names, np.concatenate(blocks, axis=1), strict=True))
+
+    def trimmed(self, names: Sequence[str]) -> "Fit":
+        """Return a copy that serves only these of its models."""
+        stages = sorted(self.stages[name] for name in names)
+        return Fit([fold.trimmed(stages) for fold in self.folds])
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """What a recipe came to: held-out predictions for some names, and reasons for the rest."""
+
+    predictions: dict[str, Floats32]
+    failures: dict[str, str]
+
+
+FoldResult = tuple[FoldModel, Floats32] | str
+
+
+def fit_fold(recipe: Recipe, data: Data, fold: int) -> FoldResult:
+    """Return a fold's model and its held-out predictions, or else what went wrong."""
+    assert data.splits is not None
+    train, test = data.splits[fold]
+    try:
+        with one_thread():
+            model = FoldModel(recipe, data, train)
+            return model, model.predict(data.X, test, recipe.stages)
+    except Exception as error:
+        return f"{type(error).__name__}: {error}"
+
+
+def join_folds(recipe: Recipe, results: list[FoldResult], data: Data) -> tuple[Outcome, Fit | None]:
+    """Pool a recipe's folds. A model that failed in any of them has failed."""
+    folds, outputs = [], []
+    for result in results:
+        if isinstance(result, str):
+            return Outcome({}, dict.fromkeys(recipe.names, result)), None
+        folds.append(result[0])
+        outputs.append(result[1].swapaxes(0, 1))
+    held_out = pooled(outputs, data).swapaxes(0, 1).astype(np.float32, order="C")
+    outcome = Outcome({}, {})
+    for name, values in zip(recipe.names, held_out, strict=True):
+        if np.isfinite(values).all():
+            outcome.predictions[name] = values
+        else:
+            outcome.failures[name] = "its held-out predictions hold NaN or infinity"
+    return outcome, Fit(folds) if outcome.predictions else None
+
+
+def takes_original(recipe: Recipe) -> bool:
+    """Whether the recipe does its own preprocessing."""
+    return isinstance(recipe.estimator, Pipeline)
+
+
+def one_thread() -> Any:
+    """Return a context for BLAS and OpenMP, so that results do not depend on the worker."""
+    return _thread_pools().limit(limits=1)
+
+
+@functools.cache
+def _thread_pools() -> Any:
+    return ThreadpoolController()
+
+
+@contextlib.contextmanager
+def _quiet() -> Iterator[None]:
+    """Hide warnings about settings that the user did not choose. Selection judges the result."""
+    with warnings.catch_warnings():
+        for category in (ConvergenceWarning, RuntimeWarning, UserWarning):
+            warnings.simplefilter("ignore", category)
+        yield

@@ -1,0 +1,202 @@
+"""A library's folder. docs/library.md describes the format.
+
+Every file is written atomically, and a fit's predictions come last, so they mark it as finished.
+"""
+
+import contextlib
+import json
+import os
+import pickle
+import zipfile
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import sklearn
+from numpy.typing import NDArray
+
+import ensel
+from ensel._atomic_write import atomic_write
+from ensel.library._fits import Fit, Outcome
+from ensel.library._table import Schema
+
+_FORMAT = "ensel.library"
+_VERSION = 1
+_MANIFEST = "library.json"
+
+
+@dataclass(frozen=True, eq=False)
+class Outline:
+    """What is known of a library before any training."""
+
+    y: NDArray[Any]
+    rows: NDArray[np.intp]
+    classes: NDArray[Any] | None
+    schema: Schema
+    n_fits: int
+
+
+@dataclass(frozen=True, eq=False)
+class Folder:
+    """A folder with a checked manifest."""
+
+    path: Path
+    manifest: dict[str, Any]
+
+    @classmethod
+    def open(cls, folder: str | os.PathLike[str]) -> Self:
+        """Open a folder that a run has started."""
+        path = _as_path(folder)
+        if not (path / _MANIFEST).is_file():
+            raise FileNotFoundError(
+                f"folder {str(path)!r} has no {_MANIFEST}; give the folder that build was given"
+            )
+        with _reading(path / _MANIFEST, "build the library again in an empty folder"):
+            manifest = json.loads((path / _MANIFEST).read_bytes())
+            if manifest["format"] != _FORMAT:
+                raise ValueError("it is in another format")
+            is_newer = manifest["version"] > _VERSION
+        if is_newer:
+            raise ValueError(
+                f"folder {str(path)!r} is in format version {manifest['version']}, but this ensel "
+                f"reads up to {_VERSION}; upgrade ensel"
+            )
+        return cls(path, manifest)
+
+    @classmethod
+    def start(
+        cls, folder: str | os.PathLike[str], outline: Outline, digests: dict[str, str]
+    ) -> Self:
+        """Start a new folder, or open one that was made from the same data and settings."""
+        path = _as_path(folder)
+        if not (path / _MANIFEST).exists():
+            _create(path, outline, digests)
+        opened = cls.open(path)
+        opened._check_versions("so the run cannot resume", "or give a new folder")
+        for what, digest in digests.items():
+            if opened.manifest["digests"].get(what) != digest:
+                raise ValueError(
+                    f"folder {str(path)!r} holds a library made with other {what}; repeat the "
+                    "first call exactly to resume it, or give a new folder"
+                )
+        return opened
+
+    def outline(self) -> Outline:
+        """Return what the manifest says of the library."""
+        manifest = self.manifest
+        with _reading(self.path / _MANIFEST, "build the library again in an empty folder"):
+            return Outline(
+                np.array(manifest["y"]),
+                np.array(manifest["rows"], np.intp),
+                None if manifest["classes"] is None else np.array(manifest["classes"]),
+                Schema(**manifest["columns"]),
+                int(manifest["fits"]),
+            )
+
+    def outcomes(self) -> dict[int, Outcome]:
+        """Return the finished fits' predictions and failures, without unpickling anything."""
+        outline, found = self.outline(), {}
+        n_classes = 0 if outline.classes is None else len(outline.classes)
+        shape = (len(outline.rows), n_classes) if n_classes > 2 else (len(outline.rows),)
+        for index in range(outline.n_fits):
+            path = self._file(index, "npz")
+            if not path.exists():
+                continue
+            remedy = "delete it, and build will train that part again"
+            with _reading(path, remedy), open(path, "rb") as file, np.load(file) as arrays:
+                predictions = dict(
+                    zip(arrays["names"].tolist(), arrays["predictions"], strict=True)
+                )
+                if any(values.shape != shape for values in predictions.values()):
+                    raise ValueError(f"its predictions do not have the shape {shape}")
+                found[index] = Outcome(predictions, dict(arrays["failures"].tolist()))
+        return found
+
+    def has_models(self, index: int) -> bool:
+        """Whether this fit's models are stored."""
+        return self._file(index, "pkl").exists()
+
+    def write(self, index: int, outcome: Outcome, fit: Fit | None) -> None:
+        """Store a finished fit."""
+        if fit is not None:
+            with atomic_write(self._file(index, "pkl")) as file:
+                pickle.dump(fit, file, protocol=5)
+        with atomic_write(self._file(index, "npz")) as file:
+            np.savez(
+                file,
+                names=np.array(list(outcome.predictions), np.str_),
+                predictions=np.array(list(outcome.predictions.values()), np.float32),
+                failures=np.array(list(outcome.failures.items()), np.str_).reshape(-1, 2),
+            )
+
+    def __getitem__(self, index: int) -> Fit:
+        """Unpickle a fit's models."""
+        self._check_versions("so they cannot predict", "or build it again in a new folder")
+        path = self._file(index, "pkl")
+        if not path.exists():
+            raise FileNotFoundError(f"{str(path)!r} is missing; build will train that part again")
+        with _reading(path, "delete it, and build will train that part again"):
+            fit: Fit = pickle.loads(path.read_bytes())
+        return fit
+
+    def _file(self, index: int, suffix: str) -> Path:
+        return self.path / f"fit-{index:04}.{suffix}"
+
+    def _check_versions(self, consequence: str, remedy: str) -> None:
+        for package, version in _versions().items():
+            if (stored := self.manifest["made_with"][package]) != version:
+                raise ValueError(
+                    f"the models in {str(self.path)!r} are pickles made with {package} {stored}, "
+                    f"but this is {version}, {consequence}; install {package}=={stored}, {remedy}. "
+                    "The held-out predictions still load."
+                )
+
+
+def _create(path: Path, outline: Outline, digests: dict[str, str]) -> None:
+    manifest = {
+        "format": _FORMAT,
+        "version": _VERSION,
+        "made_with": _versions(),
+        "digests": digests,
+        "fits": outline.n_fits,
+        "columns": asdict(outline.schema),
+        "classes": None if outline.classes is None else outline.classes.tolist(),
+        "rows": outline.rows.tolist(),
+        "y": outline.y.tolist(),
+    }
+    text = json.dumps(manifest)
+    path.mkdir(parents=True, exist_ok=True)
+    if any(not entry.name.startswith(".") for entry in path.iterdir()):
+        raise ValueError(f"folder {str(path)!r} holds other files; give a new or empty one")
+    with atomic_write(path / _MANIFEST) as file:
+        file.write(text.encode())
+
+
+def _as_path(folder: Any) -> Path:
+    if not isinstance(folder, str | os.PathLike):
+        raise TypeError(f"folder must be a path; got {folder!r}")
+    path = Path(folder).absolute()
+    if path.exists() and not path.is_dir():
+        raise ValueError(f"folder {str(path)!r} is a file; give a folder's name")
+    return path
+
+
+def _versions() -> dict[str, str]:
+    return {"scikit-learn": sklearn.__version__, "ensel": ensel.__version__}
+
+
+@contextlib.contextmanager
+def _reading(path: Path, remedy: str) -> Iterator[None]:
+    try:
+        yield
+    except (
+        EOFError,
+        KeyError,
+        TypeError,
+        ValueError,
+        pickle.UnpicklingError,
+        zipfile.BadZipFile,
+    ) as error:
+        raise ValueError(f"{str(path)!r} is damaged ({error!r}); {remedy}") from None
