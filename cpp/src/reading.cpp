@@ -79,17 +79,31 @@ void read(const Predictions& predictions, size_t model, size_t n_rows, RowAt row
   });
 }
 
+template <class T>
+const T* contiguous(const Predictions& predictions, size_t model, Element element) {
+  const ModelView& view = predictions.model(model);
+  const size_t n_columns = predictions.n_columns();
+  const bool is_run = view.element == element && !view.byte_swapped &&
+                      view.row_stride == static_cast<ptrdiff_t>(n_columns * sizeof(T)) &&
+                      (n_columns == 1 || view.column_stride == sizeof(T)) &&
+                      std::bit_cast<uintptr_t>(view.data) % alignof(T) == 0;
+  return is_run ? static_cast<const T*>(view.data) : nullptr;
+}
+
 }  // namespace
 
 void read_rows(const Predictions& predictions, size_t model, size_t begin, size_t end, double* out,
                const double* base) {
   const size_t n_columns = predictions.n_columns();
-  if (const float* values = contiguous_floats(predictions, model)) {
-    simd::kernels<simd::LibraryKernels>().widen(values + begin * n_columns, base,
-                                                (end - begin) * n_columns, out);
-    return;
+  const size_t n_cells = (end - begin) * n_columns;
+  const auto& kernels = simd::kernels<simd::LibraryKernels>();
+  if (const float* floats = contiguous_floats(predictions, model)) {
+    kernels.add_floats(floats + begin * n_columns, base, n_cells, out);
+  } else if (const double* doubles = contiguous_doubles(predictions, model)) {
+    kernels.add_doubles(doubles + begin * n_columns, base, n_cells, out);
+  } else {
+    read(predictions, model, end - begin, [=](size_t i) { return begin + i; }, out, base);
   }
-  read(predictions, model, end - begin, [=](size_t i) { return begin + i; }, out, base);
 }
 
 void gather_rows(const Predictions& predictions, size_t model, std::span<const uint32_t> rows,
@@ -98,13 +112,11 @@ void gather_rows(const Predictions& predictions, size_t model, std::span<const u
 }
 
 const float* contiguous_floats(const Predictions& predictions, size_t model) {
-  const ModelView& view = predictions.model(model);
-  const size_t n_columns = predictions.n_columns();
-  const bool contiguous = view.element == Element::float32 && !view.byte_swapped &&
-                          view.row_stride == static_cast<ptrdiff_t>(n_columns * sizeof(float)) &&
-                          (n_columns == 1 || view.column_stride == sizeof(float)) &&
-                          std::bit_cast<uintptr_t>(view.data) % alignof(float) == 0;
-  return contiguous ? static_cast<const float*>(view.data) : nullptr;
+  return contiguous<float>(predictions, model, Element::float32);
+}
+
+const double* contiguous_doubles(const Predictions& predictions, size_t model) {
+  return contiguous<double>(predictions, model, Element::float64);
 }
 
 bool fits_float32(const Predictions& predictions) {

@@ -18,8 +18,9 @@ void read_rows(const Predictions& predictions, size_t model, size_t begin, size_
 void gather_rows(const Predictions& predictions, size_t model, std::span<const uint32_t> rows,
                  double* out, const double* base);
 
-/// The model's cells, if they lie one after another as native floats; otherwise null.
+/// The model's cells, if they lie one after another as native floats, or doubles; otherwise null.
 const float* contiguous_floats(const Predictions& predictions, size_t model);
+const double* contiguous_doubles(const Predictions& predictions, size_t model);
 
 /// Whether float32 holds every value of these element types exactly.
 bool fits_float32(const Predictions& predictions);

@@ -67,7 +67,9 @@ def as_array(name: str, values: Any) -> NDArray[Any]:
 
 def as_real_array(name: str, values: Any) -> NDArray[Any]:
     """Return an array of real numbers, without copying one that already is."""
-    if isinstance(values, np.ndarray) and getattr(values, "mask", np.False_).any():
+    if type(values) is np.ndarray and values.dtype.char in "fd":  # A library may have thousands.
+        return values
+    if isinstance(values, np.ndarray) and hasattr(values, "mask") and values.mask.any():
         values = np.ma.filled(values.astype(np.float64), np.nan)
     try:
         array = np.asarray(values)

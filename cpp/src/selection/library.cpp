@@ -146,7 +146,8 @@ void Library::regroup(const Predictions& given, Checker& checker, Team& team) {
 void Library::convert(const Predictions& given, Checker& checker, Team& team) {
   const size_t n_given = given.n_columns();
   const size_t tile_models = std::min<size_t>(n_models(), 32);
-  const size_t tile_rows = block_rows(n_given, kTileCells / 4 / tile_models);
+  const size_t tile_rows =
+      block_rows(n_given, contiguous_doubles(given, 0) ? 2048 : kTileCells / 4 / tile_models);
   const auto convert_tile = [&](size_t first, size_t last, size_t begin, size_t end) {
     const size_t n_rows = end - begin;
     Buffer<double> values(n_rows * n_given);
@@ -155,14 +156,17 @@ void Library::convert(const Predictions& given, Checker& checker, Team& team) {
       for (size_t column = 0; column < n_columns_; ++column) origins[i++] = origin(row, column);
     }
     for (size_t model = first; model < last; ++model) {
-      read_rows(given, model, begin, end, values.data());
-      checker.check(model, values.data(), values.size());
-      for (size_t i = 0; n_columns_ < n_given && i < n_rows; ++i) {
-        values[i] = values[i * n_given + first_column(begin + i, n_given)];
+      const double* from = contiguous_doubles(given, model);
+      if (from == nullptr) read_rows(given, model, begin, end, values.data());
+      from = from != nullptr ? from + begin * n_given : values.data();
+      checker.check(model, from, values.size());
+      if (n_columns_ < n_given) {
+        for (size_t i = 0; i < n_rows; ++i)
+          values[i] = from[i * n_given + first_column(begin + i, n_given)];
+        from = values.data();
       }
-      float* out = run_of(model) + begin * n_columns_;
-      for (size_t i = 0; i < origins.size(); ++i)
-        out[i] = static_cast<float>(values[i] - origins[i]);
+      simd::kernels<simd::LibraryKernels>().narrow(from, origins.data(), origins.size(),
+                                                   run_of(model) + begin * n_columns_);
     }
   };
   for_each_tile(given, tile_models, tile_rows, team, convert_tile);

@@ -25,12 +25,17 @@ bool within(const T* values, size_t n, T low, T high) {
   return all && ~common == 0;
 }
 
-void widen(const float* values, const double* base, size_t n, double* out) {
+template <class T>
+void add(const T* values, const double* base, size_t n, double* out) {
   if (base == nullptr) {
     for (size_t i = 0; i < n; ++i) out[i] = 0.0 + values[i];
   } else {
     for (size_t i = 0; i < n; ++i) out[i] = base[i] + values[i];
   }
+}
+
+void narrow(const double* values, const double* origins, size_t n, float* out) {
+  for (size_t i = 0; i < n; ++i) out[i] = static_cast<float>(values[i] - origins[i]);
 }
 
 /// Four floats from each of several rows, `stride` apart, side by side.
@@ -102,8 +107,8 @@ void enclose(const float* values, size_t n, float* lowest, float* highest) {
 
 template <>
 const LibraryKernels& compiled<LibraryKernels, Level::ENSEL_LEVEL>() {
-  static constexpr LibraryKernels table = {within<float>, within<double>, widen, transpose,
-                                           enclose};
+  static constexpr LibraryKernels table = {within<float>, within<double>, add<float>, add<double>,
+                                           narrow,        transpose,      enclose};
   return table;
 }
 

@@ -12,7 +12,10 @@ struct LibraryKernels {
   bool (*floats_within)(const float* values, size_t n, float low, float high);
   bool (*doubles_within)(const double* values, size_t n, double low, double high);
   /// out = base + values; a null base is zero.
-  void (*widen)(const float* values, const double* base, size_t n, double* out);
+  void (*add_floats)(const float* values, const double* base, size_t n, double* out);
+  void (*add_doubles)(const double* values, const double* base, size_t n, double* out);
+  /// out = values - origins, rounded.
+  void (*narrow)(const double* values, const double* origins, size_t n, float* out);
   /// Copies an (n_rows, n_models) block to an (n_models, n_rows) one. Strides count floats.
   void (*transpose)(const float* from, ptrdiff_t row_stride, size_t n_rows, size_t n_models,
                     float* to, size_t model_stride);

@@ -32,19 +32,26 @@ class RunningMean:
 
     def __init__(self, shape: tuple[int, ...], renormalises: bool) -> None:
         self.count = 0
-        self.mean = np.zeros(shape)
-        self._shrunk = np.zeros(shape)
+        self._mean = np.zeros(shape)
+        self._pending: list[NDArray[Any]] = []  # Most steps never look at the mean.
         self._renormalises = renormalises
 
     def add(self, model: NDArray[Any]) -> None:
         self.count += 1
-        self.mean *= (self.count - 1) / self.count
-        self.mean += model / self.count
-        np.multiply(self.mean, self.count / (self.count + 1), out=self._shrunk)
+        self._pending.append(model)
+
+    @property
+    def mean(self) -> Floats:
+        for count, model in enumerate(self._pending, self.count - len(self._pending) + 1):
+            self._mean *= (count - 1) / count
+            self._mean += model / count
+        self._pending.clear()
+        return self._mean
 
     def plain_blend(self, models: NDArray[Any]) -> Floats:
         """Return the mean with one more pick: of one model, or of each in a stack."""
-        blend: Floats = np.add(self._shrunk, (1.0 / (self.count + 1)) * models, order="C")
+        shrunk = self.mean * (self.count / (self.count + 1))
+        blend: Floats = np.add(shrunk, (1.0 / (self.count + 1)) * models, order="C")
         return blend
 
     def blend(self, models: NDArray[Any]) -> Floats:
