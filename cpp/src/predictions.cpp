@@ -21,7 +21,9 @@ Predictions::Predictions(std::vector<ModelView> models, size_t n_rows, size_t n_
 }
 
 std::string Predictions::describe(size_t model) const {
-  return names_.empty() ? join("model ", model) : join("model '", names_.at(model), "'");
+  const std::string name = names_.empty() ? join(model) : names_.at(model);
+  const bool is_number = !name.empty() && name.find_first_not_of("0123456789") == std::string::npos;
+  return is_number ? join("model ", name) : join("model '", name, "'");
 }
 
 Predictions Predictions::column(size_t index) const {

@@ -22,6 +22,10 @@ from ensel._run import Run, for_the_record, part_of
 
 Indices = NDArray[np.intp]
 
+# Rough costs, for each value in the library, of the work that a time limit cannot cut short.
+_SECONDS_TO_START = 2e-9
+_SECONDS_TO_CALIBRATE = 25e-9
+
 
 def auto_select(
     predictions: Any,
@@ -114,17 +118,18 @@ class _Cook:
     def improve(self, fallback: Ensemble, models: Indices) -> Ensemble:
         """Return an ensemble of these models, or the fallback if there is no time."""
         run = self._run
-        if not self._has_time():
-            return fallback
         whole = run.problem.predictions
+        n_values = len(models) * whole.models[0].size
+        if not self._has_time(n_values):
+            return fallback
         given = whole if len(models) == len(whole.models) else whole.only(models.tolist())
         problem = dataclasses.replace(run.problem, predictions=given)
         plan = make_plan(problem, self._calibrate, run.n_threads)
 
         parts = []
-        if plan.raw and self._has_time():
+        if plan.raw and self._has_time(n_values):
             parts += self._part(plan, plan.raw, None)
-        if plan.calibrated and self._has_time():
+        if plan.calibrated and self._has_time(n_values, _SECONDS_TO_CALIBRATE):
             parts += self._part(plan, plan.calibrated, plan.calibrator)
         if not parts:
             return fallback
@@ -146,7 +151,7 @@ class _Cook:
         pool = self._best_models(problem, plan.pruned_by)
         counts = np.zeros(len(problem.predictions.models))
         for recipe in recipes:
-            if self._has_time():
+            if self._has_time(len(counts) * problem.predictions.models[0].size):
                 stage = next(self._stages)
                 options = options_for(recipe, problem, pool, self._seed + stage)
                 guided = dataclasses.replace(problem, metric=recipe.metric)
@@ -171,8 +176,8 @@ class _Cook:
         ranked = np.argsort(-scores if metric.greater_is_better else scores, kind="stable")
         return sorted(ranked[:size].tolist())
 
-    def _has_time(self) -> bool:
-        self.stopped_early |= self._run.is_out_of_time
+    def _has_time(self, n_values: int, value_seconds: float = _SECONDS_TO_START) -> bool:
+        self.stopped_early |= not self._run.has_time_for(n_values * value_seconds)
         return not self.stopped_early
 
 

@@ -19,6 +19,7 @@ from ensel.calibration._calibrator import Calibrator
 from ensel.calibration._fitting import FittedModels, fit_models
 
 _NO_TIME = 1e-9
+_GRACE_SECONDS = 0.05
 
 
 class Run:
@@ -42,9 +43,11 @@ class Run:
         if self._line_is_open:
             print(file=sys.stderr)
 
-    @property
-    def is_out_of_time(self) -> bool:
-        return self._deadline is not None and time.monotonic() >= self._deadline
+    def has_time_for(self, seconds: float) -> bool:
+        """Whether work that cannot be cut short would end by the deadline, or just after it."""
+        if self._deadline is None:
+            return True
+        return time.monotonic() + max(seconds - _GRACE_SECONDS, 0) < self._deadline
 
     def calibrate(
         self, problem: Problem, method: str | Calibrator, skip: Sequence[int] = ()

@@ -15,7 +15,7 @@ from ensel._predictions import find_invalid
 from ensel._problem import read_problem
 from ensel._run import Run, for_the_record, part_of
 from ensel.calibration._calibrator import Calibrator
-from ensel.calibration._fitting import as_calibrator, fit_output
+from ensel.calibration._fitting import as_calibrator, fit_output, targets_for
 
 
 def select(
@@ -139,6 +139,7 @@ def select(
         calibrate_output = settings["calibrate_output"] = as_calibrator(
             "calibrate_output", calibrate_output
         )
+        targets_for(calibrate_output, problem)  # Any refusal comes before the work.
 
     with Run(problem, n_threads, time_limit, progress) as run:
         calibrators, library = None, problem

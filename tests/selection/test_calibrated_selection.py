@@ -57,3 +57,9 @@ def test_a_dropped_model_is_not_calibrated():
 def test_a_bad_calibrator_is_refused_by_its_argument(argument, method):
     with pytest.raises((ValueError, TypeError), match=f"^{argument} "):
         ensel.select([[0.1, 0.9]], [0, 1], "log_loss", **{argument: method})
+
+
+def test_an_output_calibrator_that_cannot_fit_is_refused_before_selection():
+    metric = ensel.Metric(lambda y, blended: pytest.fail("ran"), greater_is_better=True)
+    with pytest.raises(ValueError, match="Platt calibrates class probabilities"):
+        ensel.select([[0.1, 0.9]], [0.5, 2.5], metric, calibrate_output="platt")

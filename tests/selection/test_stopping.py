@@ -66,3 +66,12 @@ def test_a_very_long_run_keeps_finding_the_exact_blend():
     ensemble = ensel.select(np.array([[1.0, -2.0], [2.0, -4.0]]), [0, 0], "rmse", steps=150_000)
     assert_array_equal(ensemble.order, np.tile([0, 1, 0], 50_000))
     assert_allclose(ensemble.weights, [2 / 3, 1 / 3])
+
+
+def test_a_late_selection_of_many_rows_still_has_its_score_and_threshold():
+    rng = np.random.default_rng(0)
+    p, y = rng.random((2, 5_000_000), np.float32), rng.random(5_000_000) < 0.5
+    ensemble = ensel.select(p, y, "sar", model_axis=0, time_limit=1e-9)
+    assert ensemble.stopped_early
+    assert ensemble.threshold == 0.5
+    assert ensemble.score == ensel.metrics.sar(y, ensemble.predict(p))

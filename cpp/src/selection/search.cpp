@@ -88,8 +88,17 @@ double Search::loss(Team& team) {
   return judge_.loss(blend_.mean(), team);
 }
 
-void Search::assess(Selection& selection, Team& team) const {
+void Search::assess(Selection& selection, bool is_late, Team& team) const {
+  constexpr double kLongNs = 5e7;
   const Predictions& source = contest_.library.exact();
+  const auto n_members = std::ranges::count_if(selection.counts, [](double c) { return c > 0; });
+  const double cell_ns = judge_.scorer().cell_ns() + 0.5 * static_cast<double>(n_members);
+  if (is_late && !contest_.metric.options().best_threshold &&
+      cell_ns * static_cast<double>(contest_.truth.n_cells()) > kLongNs) {
+    selection.threshold =
+        judge_.scorer().threshold({source, 0}, team);  // A fixed one reads nothing.
+    return;
+  }
   Buffer<double> mean(contest_.truth.n_cells());
   write_weighted_mean(source, selection.counts, mean.data(), team);
   const Blended blended{source, {}, mean.data()};

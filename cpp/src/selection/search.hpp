@@ -28,7 +28,8 @@ class Search {
   Judge& judge() { return judge_; }
 
   /// Sets a selection's score and threshold from its counts, just as its predictions would give.
-  void assess(Selection& selection, Team& team) const;
+  /// If the call `is_late` and that would take long, the score that it already has stands.
+  void assess(Selection& selection, bool is_late, Team& team) const;
 
  private:
   /// Among tied models the lower squared error wins, and then the lower index.

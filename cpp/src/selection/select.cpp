@@ -140,8 +140,10 @@ Selection select(const Predictions& predictions, const Targets& targets, const M
     selection.order = path.order;
     for (const double loss : path.losses) selection.trajectory.push_back(search.judge().flip(loss));
     selection.stopped_early = path.stopped_early;
+    selection.score = selection.trajectory[path.n_kept - 1];
   }
-  search.assess(selection, team);
+  const bool is_late = options.bags == 1 && Team::Clock::now() >= pace.deadline;
+  search.assess(selection, is_late, team);
   report();
   return selection;
 }

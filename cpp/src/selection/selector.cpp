@@ -119,7 +119,7 @@ Selection Selector::selection() {
     replay.settle(team);
     selection.trajectory.push_back(search.judge().scorer().score(replay.mean(), team));
   }
-  search.assess(selection, team);
+  search.assess(selection, false, team);
   return selection;
 }
 

@@ -65,7 +65,7 @@ def fit_models(
 ) -> FittedModels:
     """Fit every model but those in ``skip``, which are not read and come out as NaN."""
     calibrator = as_calibrator("calibrate", method)
-    targets = _targets_for(calibrator, problem)
+    targets = targets_for(calibrator, problem)
     weights = problem.sample_weight
     return FittedModels(
         calibrator._fit_maps(problem.predictions, targets, weights, list(skip), n_threads)
@@ -77,13 +77,14 @@ def fit_output(
 ) -> Calibrator:
     """Return a new calibrator fitted to a blend of the problem's models."""
     calibrator = as_calibrator("calibrate_output", method)
-    targets = _targets_for(calibrator, problem)
+    targets = targets_for(calibrator, problem)
     view = Predictions((blend,), ("blend",))
     maps = calibrator._fit_maps(view, targets, problem.sample_weight, (), n_threads)
     return calibrator._adopt(maps, problem.classes)
 
 
-def _targets_for(calibrator: Calibrator, problem: Problem) -> NDArray[Any]:
+def targets_for(calibrator: Calibrator, problem: Problem) -> NDArray[Any]:
+    """Return the problem's targets as the calibrator takes them, if it can."""
     y = problem.y
     if problem.classes is not None:
         return y
