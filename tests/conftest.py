@@ -1,5 +1,6 @@
 """Settings and fixtures for the whole suite."""
 
+import logging
 from pathlib import Path
 
 import pytest
@@ -22,3 +23,35 @@ def shared():
     if not folder.is_dir():
         pytest.skip("needs the data in ../shared, which is not beside this checkout")
     return folder
+
+
+@pytest.fixture(scope="session")
+def _dask_client():
+    import dask
+    from distributed import Client, LocalCluster
+
+    with (
+        dask.config.set({"distributed.worker.profile.enabled": False}),
+        LocalCluster(
+            n_workers=2,
+            threads_per_worker=1,
+            processes=True,
+            host="127.0.0.1",
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+            silence_logs=logging.CRITICAL,
+        ) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        yield client
+
+
+@pytest.fixture
+def dask_cluster(_dask_client):
+    """The client of two worker processes on loopback, which `parallel_config("dask")` finds.
+
+    A worker that a test kills is replaced before the next test starts.
+    """
+    _dask_client.wait_for_workers(2, timeout=60)
+    with _dask_client.as_current():
+        yield _dask_client

@@ -37,10 +37,6 @@ class Data:
         """Return these rows' weights, if there are any."""
         return None if self.sample_weight is None else self.sample_weight[rows]
 
-    def __sizeof__(self) -> int:
-        # Dask sends an argument apart from the tasks, and so only once, if it looks large.
-        return 2**20 + self.y.nbytes
-
 
 def split_data(
     X: Any,

@@ -1,5 +1,6 @@
 """Fitting in every fold through joblib, and pooling what the folds predict."""
 
+import functools
 import inspect
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -15,6 +16,7 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from ensel._arguments import Floats
 from ensel._training.data import Data
+from ensel._training.delivery import Parcel, delivered
 
 _Key = TypeVar("_Key")
 _Result = TypeVar("_Result")
@@ -28,14 +30,18 @@ def run_folds(
 ) -> Iterator[tuple[_Key, list[_Result]]]:
     """Call ``function(*job, data, fold)`` for each job and fold; yield each job as it finishes."""
     folds = range(len(data.splits or ()))
-    tasks = [(key, fold) for key in jobs for fold in folds]
     results: dict[_Key, dict[int, _Result]] = defaultdict(dict)
-    calls = (delayed(_tagged)((key, fold), function, *jobs[key], data, fold) for key, fold in tasks)
-    for (key, fold), result in _streaming(n_jobs)(calls):
-        results[key][fold] = result
-        if len(results[key]) == len(folds):
-            finished = results.pop(key)
-            yield key, [finished[fold] for fold in folds]
+    with delivered(data) as parcel:
+        calls = (
+            delayed(_run_task)(key, fold, functools.partial(function, *job), parcel)
+            for key, job in jobs.items()
+            for fold in folds
+        )
+        for key, fold, result in _streaming(n_jobs)(calls):
+            results[key][fold] = result
+            if len(results[key]) == len(folds):
+                finished = results.pop(key)
+                yield key, [finished[fold] for fold in folds]
 
 
 def pooled(outputs: Sequence[NDArray[Any]], data: Data) -> Floats:
@@ -78,5 +84,7 @@ def _streaming(n_jobs: int | None) -> Any:
         return Parallel(n_jobs)
 
 
-def _tagged(tag: Any, function: Callable[..., _Result], *arguments: Any) -> tuple[Any, _Result]:
-    return tag, function(*arguments)
+def _run_task(
+    key: _Key, fold: int, function: Callable[[Data, int], _Result], parcel: Parcel
+) -> tuple[_Key, int, _Result]:
+    return key, fold, function(parcel.open(), fold)

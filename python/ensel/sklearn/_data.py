@@ -1,6 +1,6 @@
 """The arguments of ``fit``, checked and split into folds. Only the models look inside ``X``."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from ensel._training.data import Data, as_seed, split_data
 
 def read_data(
     owner: Any,
-    models: Iterable[tuple[str, Any]],
+    models: Collection[tuple[str, Any]],
     X: Any,
     y: ArrayLike,
     sample_weight: ArrayLike | None,
@@ -36,6 +36,8 @@ def read_data(
         check_classification_targets(targets)
         classes = np.unique(targets)
     if is_prefit:
+        if not models:
+            raise ValueError("cv='prefit' needs fitted models; give them as estimators")
         if groups is not None:
             raise ValueError("groups does not apply with cv='prefit'; leave it out")
         classes = _check_prefit(models, classes)

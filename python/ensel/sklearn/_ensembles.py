@@ -15,6 +15,7 @@ from ensel._training.candidates import named
 from ensel._training.data import Data
 from ensel.sklearn._candidates import read_candidates, search_candidates, with_inputs_of
 from ensel.sklearn._data import read_data
+from ensel.sklearn._preset import Preset, members_of, with_all_columns
 from ensel.sklearn._training import train_members
 
 _SET_BY_FIT = ("predictions", "y", "sample_weight", "classes", "names", "model_axis")
@@ -88,7 +89,7 @@ class _EnsembleSelection(BaseEstimator):  # type: ignore[misc]
         -------
         self
         """
-        candidates = read_candidates(self)
+        candidates = {} if self.estimators is None else read_candidates(self)
         data = read_data(self, candidates.items(), X, y, sample_weight, groups)
         options = self._read_options(data.seed)
         targets = {
@@ -97,10 +98,19 @@ class _EnsembleSelection(BaseEstimator):  # type: ignore[misc]
             "sample_weight": data.weights_of(data.held_out),
             "classes": data.classes,
         }
-        self._rehearse(list(candidates), data, targets, options)
-
-        members, predictions = train_members(candidates, data, self.n_jobs)
-        self.ensemble_ = self.method(predictions, **targets, **options)
+        if candidates:
+            self._rehearse(list(candidates), data, targets, options)
+            members, predictions = train_members(candidates, data, self.n_jobs)
+            self.ensemble_ = self.method(predictions, **targets, **options)
+            self.library_ = None
+        else:
+            preset = Preset(data)
+            self._rehearse(preset.names, data, targets, options)
+            library = preset.train(self.n_jobs)
+            predictions = with_all_columns(library, library.predictions)
+            self.ensemble_ = self.method(predictions, **targets, **options)
+            self.library_ = library.keep(self.ensemble_)
+            members = members_of(self.library_, self.library_.names)
         weights = self.ensemble_.members
         self.named_estimators_ = Bunch(**{name: members[name] for name in weights})
         self.estimators_ = [members[name] for name in weights]
@@ -139,7 +149,10 @@ class _EnsembleSelection(BaseEstimator):  # type: ignore[misc]
 
     def __sklearn_tags__(self) -> Any:
         models = [model for _, model in named(self.estimators)]
-        return with_inputs_of(models, super().__sklearn_tags__())
+        tags = with_inputs_of(models, super().__sklearn_tags__())
+        if self.estimators is None:
+            tags.input_tags.sparse, tags.input_tags.string = False, True
+        return tags
 
     def _read_options(self, seed: int) -> dict[str, Any]:
         if self.method is not auto_select and self.method is not select:
@@ -177,7 +190,10 @@ class _EnsembleSelection(BaseEstimator):  # type: ignore[misc]
     def _blend(self, X: Any) -> Floats:
         check_is_fitted(self)
         # The members go first, since they know better what is wrong with X.
-        predictions = {name: member.predict(X) for name, member in self.named_estimators_.items()}
+        if self.library_ is None:
+            predictions = {name: own.predict(X) for name, own in self.named_estimators_.items()}
+        else:  # Members that come from one fit are run together.
+            predictions = with_all_columns(self.library_, self.library_.predict(X))
         validate_data(self, X, reset=False, skip_check_array=True)
         return self.ensemble_.predict(predictions, n_jobs=self.n_jobs)
 
@@ -190,8 +206,9 @@ class EnsembleSelectionClassifier(ClassifierMixin, _EnsembleSelection):  # type:
 
     Parameters
     ----------
-    estimators : list of (name, estimator), list of estimators, or dict
+    estimators : list of (name, estimator), list of estimators, or dict, optional
         The candidates. One with only ``decision_function`` is Platt-scaled on its held-out scores.
+        By default, the "quick" preset of `ensel.library`, which takes text and missing values.
     metric : str or ensel.Metric, default "log_loss"
         What to optimise.
     cv : int, splitter, (train, test) pairs or "prefit", default 5
@@ -219,6 +236,8 @@ class EnsembleSelectionClassifier(ClassifierMixin, _EnsembleSelection):  # type:
         Their weights, which sum to 1.
     ensemble_ : ensel.Ensemble
         The selection, which blends the members and holds any calibrators and threshold.
+    library_ : ensel.library.Library or None
+        The members, if they come from the preset.
     classes_ : ndarray
         The labels, sorted.
 
@@ -236,7 +255,7 @@ class EnsembleSelectionClassifier(ClassifierMixin, _EnsembleSelection):  # type:
 
     def __init__(
         self,
-        estimators: Any,
+        estimators: Any = None,
         *,
         metric: str | Metric = "log_loss",
         cv: Any = 5,
@@ -283,7 +302,7 @@ class EnsembleSelectionRegressor(RegressorMixin, _EnsembleSelection):  # type: i
 
     Attributes
     ----------
-    estimators_, named_estimators_, weights_, ensemble_
+    estimators_, named_estimators_, weights_, ensemble_, library_
         As for `EnsembleSelectionClassifier`.
 
     Examples
@@ -297,7 +316,7 @@ class EnsembleSelectionRegressor(RegressorMixin, _EnsembleSelection):  # type: i
 
     def __init__(
         self,
-        estimators: Any,
+        estimators: Any = None,
         *,
         metric: str | Metric = "rmse",
         cv: Any = 5,

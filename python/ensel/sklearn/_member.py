@@ -19,7 +19,8 @@ class Member:
     Attributes
     ----------
     models : list of estimators
-        The fitted model of each fold, or the one prefit model.
+        The fitted model of each fold, or the one prefit model. A member from the default preset
+        has one entry, which stands for all its folds.
 
     Examples
     --------

@@ -1,0 +1,59 @@
+"""The default preset of `ensel.library`, as the candidates of an estimator that is given none."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ensel._arguments import Floats
+from ensel._training.data import Data
+from ensel.library import Library
+from ensel.library._build import train
+from ensel.library._inputs import read_recipes
+from ensel.library._table import Schema
+from ensel.sklearn._member import Member
+
+
+class Preset:
+    """The preset's recipes for this data."""
+
+    def __init__(self, data: Data) -> None:
+        self._data, self._schema = data, Schema.of(data.X)
+        self._recipes = read_recipes("quick", None, data)
+        self.names = [name for recipe in self._recipes for name in recipe.names]
+
+    def train(self, n_jobs: int | None) -> Library:
+        """Return the trained library."""
+        return train(self._data, self._schema, self._recipes, None, n_jobs, progress=False)
+
+
+def with_all_columns(library: Library, predictions: dict[str, Any]) -> dict[str, Floats]:
+    """Return the library's predictions with a column for the first of two classes too."""
+    if library.classes is None or len(library.classes) > 2:
+        return predictions
+    positives = {name: values.astype(np.float64) for name, values in predictions.items()}
+    return {name: np.column_stack([1 - values, values]) for name, values in positives.items()}
+
+
+def members_of(library: Library, names: Iterable[str]) -> dict[str, Member]:
+    """Return these models of the library as members."""
+    return {name: Member([LibraryModel(library, name)], library.classes, None) for name in names}
+
+
+@dataclass(frozen=True, eq=False)
+class LibraryModel:
+    """One model of a library, with the methods by which a `Member` reads an estimator."""
+
+    library: Library
+    name: str
+
+    @property
+    def classes_(self) -> NDArray[Any] | None:
+        return self.library.classes
+
+    def predict(self, X: Any) -> Floats:
+        return with_all_columns(self.library, self.library.predict(X, [self.name]))[self.name]
+
+    predict_proba = predict
