@@ -10,7 +10,7 @@ PIP_INSTALL := $(BIN)/python -m pip install --quiet
 INSTALL_ENSEL := $(PIP_INSTALL) --no-build-isolation --editable . -Cbuild-dir=build/cmake
 CPP_FILES = $(shell find cpp tests examples bench -name '*.[ch]pp')
 
-.PHONY: demo test lint format bench quality clean
+.PHONY: demo test test-distribution lint format bench quality clean
 .NOTPARALLEL:
 
 demo: .venv/group-build
@@ -20,7 +20,10 @@ demo: .venv/group-build
 test: .venv/group-build .venv/group-test .venv/group-hosts .venv/group-hosts-no-deps
 	$(INSTALL_ENSEL) -Ccmake.define.ENSEL_TESTS=ON -Ccmake.define.ENSEL_WERROR=ON
 	build/cmake/tests/cpp/ensel_tests
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal $(ARGS)
+
+test-distribution: .venv/group-distribution
+	tests/distribution/run
 
 lint: .venv/group-lint
 	$(BIN)/ruff check

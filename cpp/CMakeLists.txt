@@ -28,11 +28,22 @@ if(ENSEL_TARGET_IS_X86_64)
   add_kernels(avx512 -mavx512f -mavx512bw -mavx512dq -mavx512vl -mfma)
 endif()
 
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/ensel)
+write_basic_package_version_file(ensel-config-version.cmake COMPATIBILITY SameMajorVersion)
+install(TARGETS ensel EXPORT ensel-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY include/ensel TYPE INCLUDE)
+install(EXPORT ensel-targets NAMESPACE ensel:: DESTINATION ${package_dir})
+install(FILES ensel-config.cmake ${CMAKE_CURRENT_BINARY_DIR}/ensel-config-version.cmake
+        DESTINATION ${package_dir})
+
 if(ENSEL_PYTHON)
   find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
   find_package(pybind11 3 CONFIG REQUIRED)
   file(GLOB binding_sources CONFIGURE_DEPENDS bindings/*.cpp)
   pybind11_add_module(_core MODULE ${binding_sources})
   target_link_libraries(_core PRIVATE ensel)
-  install(TARGETS _core LIBRARY DESTINATION ensel)
+  # In a wheel, the prefix is the Python package's folder.
+  install(TARGETS _core LIBRARY DESTINATION .)
 endif()

@@ -1,6 +1,7 @@
 """Fast, exact ensemble selection and calibration from held-out predictions."""
 
 import importlib as _importlib
+import pathlib as _pathlib
 import pkgutil as _pkgutil
 import typing as _typing
 
@@ -22,6 +23,7 @@ __all__ = [
     "auto_select",
     "build_info",
     "calibration",
+    "cmake_prefix",
     "cross_validate",
     "load",
     "metrics",
@@ -53,6 +55,19 @@ def build_info() -> dict[str, str | int]:
     ['compiler', 'simd', 'threads', 'version']
     """
     return _core.build_info()
+
+
+def cmake_prefix() -> str:
+    """Return the folder of the C++ headers, library and CMake package, for CMAKE_PREFIX_PATH.
+
+    Examples
+    --------
+    >>> option = f"-DCMAKE_PREFIX_PATH={cmake_prefix()}"
+    >>> option.endswith("ensel")
+    True
+    """
+    # An editable install keeps them beside the extension, away from the Python sources.
+    return str(_pathlib.Path(_core.__file__).parent)
 
 
 __version__ = str(build_info()["version"])
