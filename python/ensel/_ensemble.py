@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from ensel._arguments import Floats, check_same_index, count_threads
 from ensel._core import selection as native
 from ensel._core.predictions import weighted_mean
+from ensel._html import notebook_table
 from ensel._metric import Metric
 from ensel._predictions import Layout, Predictions, read_members
 from ensel._problem import Problem, make_problem
@@ -228,6 +229,13 @@ class Ensemble:
             f"<Ensemble of {len(members)} from {self._layout.n_models} models, "
             f"{self._metric_name} {self.score:.6g}: {{{', '.join(shown)}}}>"
         )
+
+    def _repr_html_(self) -> str:
+        members = self.members
+        caption = f"Ensemble of {len(members):,} from {self._layout.n_models:,} models"
+        if not math.isnan(self.score):
+            caption += f": {self._metric_name} {self.score:.6g} on the rows it was fitted to"
+        return notebook_table(members, caption)
 
 
 def ensemble_from(selection: native.Selection, problem: Problem) -> Ensemble:

@@ -1,0 +1,13 @@
+"""Pictures of ensembles, calibration and metrics, and a report that gathers them in one page."""
+
+from ensel._extras import require as _require
+
+_require("matplotlib", "plot")
+
+from ensel.plot._metric_map import metric_map
+from ensel.plot._reliability import reliability
+from ensel.plot._report import report
+from ensel.plot._trajectory import trajectory
+from ensel.plot._weights import weights
+
+__all__ = ["metric_map", "reliability", "report", "trajectory", "weights"]

@@ -1,0 +1,282 @@
+"""What the report says about an ensemble."""
+
+import os
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+import ensel
+from ensel import Ensemble, Metric
+from ensel._arguments import Floats, check_number, count_threads
+from ensel._atomic_write import atomic_write
+from ensel._ensemble import Part
+from ensel._html import as_text, heaviest_first, table, weight_rows
+from ensel._metric import as_metric
+from ensel._predictions import find_invalid
+from ensel._problem import Problem
+from ensel.plot._metric_map import metric_map
+from ensel.plot._page import page, picture
+from ensel.plot._reliability import reliability
+from ensel.plot._rows import check_ensemble, read_rows, score_blend, score_each
+from ensel.plot._trajectory import trajectory
+from ensel.plot._weights import family_shares
+
+# With fewer, rank correlations between the metrics are mostly noise.
+_FEWEST_MODELS_FOR_A_MAP = 10
+_FEWEST_METRICS_FOR_A_MAP = 3
+
+
+def report(
+    ensemble: Ensemble,
+    predictions: Any,
+    y: ArrayLike,
+    path: str | os.PathLike[str],
+    *,
+    metric: str | Metric,
+    sample_weight: ArrayLike | None = None,
+    scores: Mapping[str, float] | None = None,
+) -> None:
+    """Write one self-contained HTML page about an ensemble, whole or not at all.
+
+    Parameters
+    ----------
+    ensemble : Ensemble
+    predictions : array, list, dict or frame
+        Of all the models, for the rows that the ensemble was selected on.
+    y : array-like of shape (samples,)
+        Those rows' labels or values.
+    path : str or path-like
+        The file.
+    metric : str or Metric
+        What the page scores by.
+    sample_weight : array-like of shape (samples,), optional
+        Counts: 2 repeats a row, and 0 leaves it out.
+    scores : dict, optional
+        Cross-validated scores by that metric, each under a label, such as "ensemble".
+
+    Examples
+    --------
+    >>> import ensel, pathlib, tempfile
+    >>> models, y = {"low": [0, 1], "high": [2, 3]}, [1, 2]
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "report.html")
+    ...     report(ensel.select(models, y, "rmse"), models, y, path, metric="rmse")
+    ...     "2 members from 2 models" in path.read_text("utf-8")
+    True
+    """
+    check_ensemble(ensemble)
+    metric, validated = as_metric(metric), _check_scores(scores)
+    every_model = range(ensemble._layout.n_models)
+    problem = read_rows(ensemble, every_model, predictions, y, metric, sample_weight)
+    blend = ensemble.predict(predictions)
+    # Selection may have dropped models that hold NaN.
+    usable = sorted(set(every_model) - set(find_invalid(problem.predictions, "drop")))
+    problem = replace(problem, predictions=problem.predictions.only(usable))
+    alone = dict(zip(problem.predictions.layout.keys, score_each(problem).tolist(), strict=True))
+    labels = _labels(problem, blend)
+    parts = [
+        _summary(ensemble, problem),
+        _cross_validated(validated),
+        _selection_scores(problem, blend, alone),
+        _families(ensemble),
+        _picks(ensemble),
+        "" if labels is None else _calibration(ensemble, problem, labels, blend),
+        "" if labels is None else _metrics(problem, labels),
+        _members(ensemble, alone),
+        f"<footer>Made by ensel {ensel.__version__}.</footer>\n",
+    ]
+    with atomic_write(path) as file:
+        file.write(page(parts))
+
+
+def _check_scores(scores: Mapping[str, float] | None) -> dict[str, float]:
+    if scores is None:
+        return {}
+    if not isinstance(scores, Mapping):
+        raise TypeError(f"scores must be a dict from a label to a number; got {scores!r}")
+    return {label: check_number(f"scores[{label!r}]", score) for label, score in scores.items()}
+
+
+def _summary(ensemble: Ensemble, problem: Problem) -> str:
+    metric, rows = problem.metric, "row" if problem.sample_weight is None else "weighted row"
+    options = {} if metric._is_function else metric._options
+    name = ", ".join([metric.name, *(f"{option}={value}" for option, value in options.items())])
+    text = (
+        f"{_count(len(ensemble.members), 'member')} from "
+        f"{_count(ensemble._layout.n_models, 'model')}, selected on {_count(len(problem.y), rows)}"
+        f". Scores are {name}: {'higher' if metric.greater_is_better else 'lower'} is better."
+    )
+    if n_invalid := ensemble._layout.n_models - len(problem.predictions.models):
+        text += f" Left out for holding NaN or inf: {_count(n_invalid, 'model')}."
+    if ensemble.threshold is not None:
+        text += f" A row is called positive from {ensemble.threshold:.6g} up."
+    return f"<p>{as_text(text)}</p>\n"
+
+
+def _cross_validated(scores: dict[str, float]) -> str:
+    heading = "<h2>Cross-validated scores</h2>\n"
+    if not scores:
+        return (
+            f"{heading}<p>None were given, so no figure on this page estimates the score on new "
+            "rows. <code>ensel.cross_validate</code> does.</p>\n"
+        )
+    return (
+        f'{heading}<p class="source">Measured on rows that each choice did not see: '
+        f"judge the ensemble by these.</p>\n{_score_table(scores)}"
+    )
+
+
+def _selection_scores(problem: Problem, blend: Floats, alone: dict[Hashable, float]) -> str:
+    best = (max if problem.metric.greater_is_better else min)(alone, key=alone.__getitem__)
+    scores = {
+        "ensemble": score_blend(problem, blend),
+        f"best single model: {best}": alone[best],
+        "plain average": score_blend(problem, _mean(problem, dict.fromkeys(alone, 1.0))),
+    }
+    return (
+        "<h2>Scores on the selection rows</h2>\n"
+        + _flatters("The ensemble and the best model were chosen for doing well on them.")
+        + _score_table(scores)
+    )
+
+
+def _families(ensemble: Ensemble) -> str:
+    """Return the families' weights, if every name reads "family/model"."""
+    names = [str(key) for key in ensemble._layout.keys]
+    families = [name.partition("/")[0] for name in names]
+    if not all("/" in name for name in names) or not 1 < len(set(families)) < len(names):
+        return ""
+    rows = weight_rows(family_shares(ensemble, families))
+    return "<h2>Weight by family</h2>\n" + table(["family", "weight"], rows)
+
+
+def _members(ensemble: Ensemble, alone: dict[Hashable, float]) -> str:
+    members = heaviest_first(ensemble.members)
+    own_scores = _aligned([alone[member] for member in members])
+    rows = [[*row, score] for row, score in zip(weight_rows(members), own_scores, strict=True)]
+    return (
+        "<h2>Members</h2>\n"
+        + _flatters("The last column is each member's own score, as given, on those rows.")
+        + table(["member", "weight", "alone"], rows)
+    )
+
+
+def _picks(ensemble: Ensemble) -> str:
+    heading = "<h2>Selection, pick by pick</h2>\n"
+    if ensemble.trajectory is None:
+        return (
+            f"{heading}<p>This ensemble averages several selections, so it has no one path.</p>\n"
+        )
+    return (
+        heading
+        + _flatters("The curve can go on improving after new rows have stopped gaining.")
+        + picture(
+            lambda ax: trajectory(ensemble, ax=ax),
+            0.68,
+            "The score after each pick",
+            "Each pick adds one model to the mean. The weights come from the picks up to "
+            "the dotted line.",
+        )
+    )
+
+
+def _labels(problem: Problem, blend: Floats) -> NDArray[Any] | None:
+    """Return each row's class index, or None unless the blend holds classes' probabilities."""
+    if not _are_probabilities(blend):
+        return None
+    if problem.classes is not None:
+        return problem.y
+    is_binary = blend.ndim == 1 and np.isin(problem.y, (0, 1)).all()
+    return problem.y.astype(np.int32) if is_binary and problem.metric.name != "pinball" else None
+
+
+def _calibration(ensemble: Ensemble, problem: Problem, labels: NDArray[Any], blend: Floats) -> str:
+    steps = [ensemble._output, *(s for part in ensemble._parts for s in (part.models, part.output))]
+    curves = {"ensemble": blend}
+    if any(step is not None for step in steps):
+        raw = _mean(problem, ensemble.members)
+        curves = {"before calibration": raw} if _are_probabilities(raw) else {}
+        curves["after calibration"] = blend
+    classes = problem.classes
+    y = labels if classes is None else classes[labels]
+    return (
+        "<h2>Calibration</h2>\n"
+        + _flatters("New rows are likely to lie farther from the diagonal.")
+        + picture(
+            lambda ax: reliability(
+                y, curves, sample_weight=problem.sample_weight, classes=classes, ax=ax
+            ),
+            1,
+            "Observed frequency against predicted probability",
+            "Probabilities that come true as often as they say lie on the diagonal. Markers are "
+            "ten bins, larger where they hold more rows; a line is an isotonic fit.",
+        )
+    )
+
+
+def _metrics(problem: Problem, labels: NDArray[Any]) -> str:
+    """Return the metric map, if there are enough models of two classes' probabilities."""
+    models = problem.predictions.models
+    if (
+        len(models) < _FEWEST_MODELS_FOR_A_MAP
+        or problem.predictions.row_shape not in ((), (1,), (2,))
+        or np.count_nonzero(np.bincount(labels, problem.sample_weight)) < 2
+        or not all(map(_are_probabilities, models))
+    ):
+        return ""
+    from ensel import analysis  # It loads scikit-learn, which is slow.
+
+    binary = replace(problem, y=labels, classes=np.arange(2), y_as_given=None)
+    columns = {}
+    for metric in map(as_metric, analysis.METRICS):
+        if metric.name == "calibration_error" and problem.sample_weight is not None:
+            continue  # Its windows count whole rows.
+        scores = score_each(replace(binary, metric=metric))
+        if np.ptp(scores) > 0:
+            columns[metric.name] = scores if metric.greater_is_better else -scores
+    if len(columns) < _FEWEST_METRICS_FOR_A_MAP:
+        return ""
+    values = np.column_stack(list(columns.values()))
+    result = analysis.metric_map(analysis.Table(values, range(len(models)), columns), "rank")
+    return "<h2>Which metrics agree</h2>\n" + picture(
+        lambda ax: metric_map(result, ax=ax),
+        0.68,
+        "A map of the metrics",
+        "Metrics that rank the models alike on the selection rows lie close together. Distance "
+        "is 1 minus the rank correlation; stress is how far the map distorts it.",
+    )
+
+
+def _flatters(reason: str) -> str:
+    return (
+        '<p class="source flatters"><strong>From the selection rows, which flatter.</strong> '
+        f"{as_text(reason)}</p>\n"
+    )
+
+
+def _score_table(scores: dict[str, float]) -> str:
+    rows = zip(map(as_text, scores), _aligned(scores.values()), strict=True)
+    return table(["predictor", "score"], rows)
+
+
+def _aligned(scores: Iterable[float]) -> list[str]:
+    """Format scores to six figures, with trailing zeros so that their digits line up."""
+    return [f"{score:#.6g}".removesuffix(".") for score in scores]
+
+
+def _mean(problem: Problem, weights: Mapping[Hashable, float]) -> Floats:
+    """Return the weighted mean of the models as they were given."""
+    given = problem.predictions
+    counts = np.array([weights.get(key, 0.0) for key in given.layout.keys])
+    return Part(counts).predict(np.arange(len(counts)), given, count_threads(None))
+
+
+def _are_probabilities(values: NDArray[Any]) -> bool:
+    return bool(values.min() >= 0 and values.max() <= 1)
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,57 @@
+"""An ensemble, and the rows that it is measured on."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from ensel import Ensemble, Metric
+from ensel._arguments import Floats, check_same_index, count_threads
+from ensel._core.metric import score_models
+from ensel._predictions import Predictions, read_members
+from ensel._problem import Problem, make_problem
+
+
+def check_ensemble(ensemble: object) -> None:
+    """Refuse anything but an Ensemble."""
+    if not isinstance(ensemble, Ensemble):
+        raise TypeError(
+            f"ensemble must be an Ensemble, as ensel.select returns; got {type(ensemble).__name__}"
+        )
+
+
+def read_rows(
+    ensemble: Ensemble,
+    models: Sequence[int],
+    predictions: Any,
+    y: ArrayLike,
+    metric: Metric,
+    sample_weight: ArrayLike | None,
+) -> Problem:
+    """Return the problem of these models alone, with the ensemble's classes."""
+    keys = [ensemble._layout.keys[model] for model in models]
+    is_keyed = isinstance(predictions, Mapping)
+    if is_keyed and (missing := [key for key in keys if key not in predictions]):
+        raise ValueError(
+            f"predictions lacks the model {missing[0]!r}; give every model that selection was "
+            "given, not only the members"
+        )
+    given = read_members(predictions, ensemble._layout, models)
+    classes = ensemble.classes if metric._takes_labels else None
+    problem = make_problem(given, y, metric, sample_weight, classes)
+    if len(problem.y) != given.n_rows:
+        raise ValueError(f"predictions has {given.n_rows} rows, but y has {len(problem.y)}")
+    indexed = predictions[keys[0]] if is_keyed else predictions
+    check_same_index(predictions=indexed, y=y, sample_weight=sample_weight)
+    return problem
+
+
+def score_each(problem: Problem) -> Floats:
+    """Return each model's own score."""
+    return score_models(*problem.native(), count_threads(None))
+
+
+def score_blend(problem: Problem, blend: Floats) -> float:
+    """Return the score of a blend of the problem's models."""
+    return float(score_each(replace(problem, predictions=Predictions((blend,), ("blend",))))[0])
