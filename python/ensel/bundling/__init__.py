@@ -1,0 +1,43 @@
+"""The classic ways of building varied models that scikit-learn lacks, as its estimators."""
+
+from ensel.bundling._adaboost import LogLossBoostClassifier, RealAdaBoostClassifier
+from ensel.bundling._adaptive_bagging import AdaptiveBaggingClassifier, AdaptiveBaggingRegressor
+from ensel.bundling._arcing import ArcX4Classifier
+from ensel.bundling._bias_variance import BiasVariance, bias_variance
+from ensel.bundling._bumping import BumpingClassifier, BumpingRegressor
+from ensel.bundling._crumpling import CrumplingClassifier, CrumplingRegressor
+from ensel.bundling._gradient_boosting import (
+    StochasticGradientBoostingClassifier,
+    StochasticGradientBoostingRegressor,
+)
+from ensel.bundling._logitboost import LogitBoostClassifier
+from ensel.bundling._model_averaging import (
+    BayesianModelAveragingClassifier,
+    BayesianModelAveragingRegressor,
+)
+from ensel.bundling._networks import GMDHRegressor, PolynomialNetworkRegressor
+
+__all__ = [
+    "AdaptiveBaggingClassifier",
+    "AdaptiveBaggingRegressor",
+    "ArcX4Classifier",
+    "BayesianModelAveragingClassifier",
+    "BayesianModelAveragingRegressor",
+    "BiasVariance",
+    "BumpingClassifier",
+    "BumpingRegressor",
+    "CrumplingClassifier",
+    "CrumplingRegressor",
+    "GMDHRegressor",
+    "LogLossBoostClassifier",
+    "LogitBoostClassifier",
+    "PolynomialNetworkRegressor",
+    "RealAdaBoostClassifier",
+    "StochasticGradientBoostingClassifier",
+    "StochasticGradientBoostingRegressor",
+    "bias_variance",
+]
+
+# Pickles name the public module, so that the private ones are free to move.
+for _name in __all__:
+    globals()[_name].__module__ = __name__
