@@ -43,14 +43,21 @@ def test_the_example_in_each_docstring_is_true(name):
     assert result.failed == 0
 
 
-def test_given_axes_need_no_pyplot_and_a_notebook_table_no_matplotlib():
+def test_a_notebook_table_needs_no_matplotlib_and_given_axes_no_pyplot():
     code = """
         import sys
+
+        sys.modules["matplotlib"] = None
         import ensel
 
         ensemble = ensel.select([[0.2, 0.9], [0.4, 0.6]], [0, 1], "brier")
         ensemble._repr_html_()
-        print("matplotlib" in sys.modules)
+        try:
+            import ensel.plot
+        except ImportError as error:
+            print("pip install 'ensel[plot]'" in str(error))
+
+        del sys.modules["matplotlib"]
         from matplotlib.figure import Figure
 
         ax = Figure().add_subplot()
@@ -59,19 +66,7 @@ def test_given_axes_need_no_pyplot_and_a_notebook_table_no_matplotlib():
         ensel.plot.reliability([0, 1], [0.2, 0.9], ax=ax)
         print("matplotlib.pyplot" in sys.modules)
     """
-    assert run_python(code).split() == ["False", "False"]
-
-
-def test_a_missing_matplotlib_names_the_extra():
-    code = """
-        import sys
-        sys.modules["matplotlib"] = None
-        try:
-            import ensel.plot
-        except ImportError as error:
-            print(error)
-    """
-    assert "pip install 'ensel[plot]'" in run_python(code)
+    assert run_python(code).split() == ["True", "False"]
 
 
 def test_reliability_draws_each_sets_bins_and_curve(ax):
