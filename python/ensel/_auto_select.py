@@ -15,12 +15,14 @@ from ensel._core.selection import SelectOptions
 from ensel._ensemble import Ensemble, Part, ensemble_from
 from ensel._metric import Metric
 from ensel._options import as_options
-from ensel._output_scaling import cut_mover, shrunk_calibrator
+from ensel._output_scaling import cut_mover, for_stretching, shrunk_calibrator
 from ensel._problem import Problem, read_problem
-from ensel._recipes import Plan, Recipe, make_plan, options_for, pool_size
+from ensel._recipes import Plan, Recipe, direct_recipes, make_plan, options_for, pool_size
 from ensel._run import Run, for_the_record, part_of
 
 Indices = NDArray[np.intp]
+
+_STRETCH_ROUNDS = 2
 
 # Rough costs, for each value in the library, of the work that a time limit cannot cut short.
 _SECONDS_TO_START = 2e-9
@@ -149,22 +151,39 @@ class _Cook:
         if calibrator is not None:
             calibrators, problem = run.calibrate(_counting_rows(problem), calibrator)
         pool = self._best_models(problem, plan.pruned_by)
-        counts = np.zeros(len(problem.predictions.models))
-        for recipe in recipes:
-            if self._has_time(len(counts) * problem.predictions.models[0].size):
-                stage = next(self._stages)
-                options = options_for(recipe, problem, pool, self._seed + stage)
-                guided = dataclasses.replace(problem, metric=recipe.metric)
-                selection = run.select(guided, options, f"recipe {stage}, ")
-                counts += selection.counts / selection.counts.sum()
-                self.stopped_early |= selection.stopped_early
+        counts = self._follow(recipes, problem, pool)
         if not counts.any():
             return []
+        for _ in range(_STRETCH_ROUNDS if plan.scale_is_free else 0):
+            stretched = for_stretching(self._blend(counts, problem), problem)
+            if stretched is None:
+                break
+            again = self._follow(direct_recipes(stretched.metric), stretched, pool)
+            counts = counts if self.stopped_early else again
         part = part_of(counts, calibrators)
         if plan.calibrator is None:
             return [part]
-        blend = Part(counts).predict(np.arange(len(counts)), problem.predictions, run.n_threads)
-        return [dataclasses.replace(part, output=shrunk_calibrator(blend, problem, run.n_threads))]
+        output = shrunk_calibrator(self._blend(counts, problem), problem, run.n_threads)
+        return [dataclasses.replace(part, output=output)]
+
+    def _follow(self, recipes: tuple[Recipe, ...], problem: Problem, pool: list[int]) -> Floats:
+        """Return the sum of the weights of those recipes that there is time for."""
+        models = problem.predictions.models
+        counts = np.zeros(len(models))
+        for recipe in recipes:
+            if self._has_time(len(models) * models[0].size):
+                stage = next(self._stages)
+                options = options_for(recipe, problem, pool, self._seed + stage)
+                guided = dataclasses.replace(problem, metric=recipe.metric)
+                selection = self._run.select(guided, options, f"recipe {stage}, ")
+                counts += selection.counts / selection.counts.sum()
+                self.stopped_early |= selection.stopped_early
+        return counts
+
+    def _blend(self, counts: Floats, problem: Problem) -> Floats:
+        return Part(counts).predict(
+            np.arange(len(counts)), problem.predictions, self._run.n_threads
+        )
 
     def _best_models(self, problem: Problem, metric: Metric) -> list[int]:
         n_models = len(problem.predictions.models)

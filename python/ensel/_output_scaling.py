@@ -7,11 +7,14 @@ import numpy as np
 
 from ensel._arguments import Floats
 from ensel._metric import Metric, as_metric
+from ensel._predictions import Predictions
 from ensel._problem import Problem
 from ensel._scoring import assess
 from ensel.calibration import Platt, Temperature
 from ensel.calibration._calibrator import Calibrator
 from ensel.calibration._fitting import fit_output
+
+_TIMID_SLOPE = 1.2
 
 
 def shrunk_calibrator(blend: Floats, problem: Problem, n_threads: int) -> Calibrator | None:
@@ -41,6 +44,37 @@ def shrunk_calibrator(blend: Floats, problem: Problem, n_threads: int) -> Calibr
     assert isinstance(fitted, Temperature)
     return Temperature._from_temperature(
         1 / (share / fitted.temperature_ + 1 - share), problem.classes
+    )
+
+
+def for_stretching(blend: Floats, problem: Problem) -> Problem | None:
+    """Return the regression that selects for a blend once stretched, if it needs to be.
+
+    The mean of models with independent errors is far too timid. Judged as it stands, it favours
+    the few boldest models; stretched, it does best with many. The least squared error of
+    ``slope * blend + intercept`` to y is that of the blend to ``(y - intercept) / slope``.
+    """
+    n_rows, weights = len(blend), problem.sample_weight
+    n_columns = blend.size // n_rows if blend.size > 2 * n_rows else 1  # Of two, the positive one.
+    p = blend.reshape(n_rows, -1)[:, -n_columns:]
+    y = problem.y[:, None] == (np.arange(n_columns) if n_columns > 1 else 1)
+    mean_p, mean_y = np.average(p, 0, weights), np.average(y, 0, weights)
+    variance = np.average((p - mean_p) ** 2, 0, weights).sum()
+    covariance = np.average((p - mean_p) * (y - mean_y), 0, weights).sum()
+    if not covariance > _TIMID_SLOPE * variance > 0:
+        return None
+    models = problem.predictions.models
+    if n_columns > 1:  # Each class of each row becomes a row.
+        models = tuple(np.ascontiguousarray(model, np.float32).ravel() for model in models)
+    elif problem.predictions.row_shape:
+        models = tuple(model[:, -1] for model in models)
+    return dataclasses.replace(
+        problem,
+        predictions=Predictions(models, problem.predictions.names),
+        metric=as_metric("mse"),
+        y=(mean_p + (y - mean_y) * (variance / covariance)).ravel(),
+        classes=None,
+        sample_weight=None if weights is None else np.repeat(weights, n_columns),
     )
 
 

@@ -29,6 +29,7 @@ _SERVED_BY_PROBABILITIES = (
     "sar",
 )
 _OF_PREDICTED_CLASSES = ("accuracy", "balanced_accuracy", "f1", "mcc", "quadratic_kappa")
+_OF_ORDER = ("average_precision", "break_even", "lift", "roc_auc")
 _SMOOTH = ("average_precision", "brier", "log_loss", "mse", "rmse", "roc_auc")
 
 _FEW_ROWS = 1_000  # Up to here the guards are at full strength. They fade as the noise does.
@@ -59,12 +60,18 @@ class Plan:
     calibrated: tuple[Recipe, ...] = ()
     calibrator: str | None = None  # For the models. If there is one, the blends are scaled too.
     moves_cut: bool = False  # Whether the output is shifted to suit the metric's threshold.
+    scale_is_free: bool = False  # Whether a blend that is right but for its scale will do.
+
+
+def direct_recipes(metric: Metric) -> tuple[Recipe, ...]:
+    """The recipes that optimise a metric itself."""
+    return Recipe(metric), Recipe(metric, bootstrap=True)
 
 
 def make_plan(problem: Problem, calibrate: bool, n_threads: int) -> Plan:
     """Choose the recipes for a problem whose predictions are all finite."""
     metric = problem.metric
-    direct = Plan(problem, metric, (Recipe(metric), Recipe(metric, bootstrap=True)))
+    direct = Plan(problem, metric, direct_recipes(metric))
     labelled = _with_labels(problem)
     if labelled is None or metric._is_function:
         return direct
@@ -86,8 +93,9 @@ def make_plan(problem: Problem, calibrate: bool, n_threads: int) -> Plan:
             return direct
         raw, calibrator = (), "platt"
     if not calibrate:
-        return Plan(labelled, brier, raw)
-    return Plan(labelled, brier, raw, calibrated, calibrator, needs_own_cut)
+        of_order = _OF_ORDER if is_binary else (*_OF_ORDER, "accuracy")
+        return Plan(labelled, brier, raw, scale_is_free=metric.name in of_order)
+    return Plan(labelled, brier, raw, calibrated, calibrator, needs_own_cut, scale_is_free=True)
 
 
 def pool_size(problem: Problem, n_models: int) -> int:

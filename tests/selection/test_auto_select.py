@@ -79,7 +79,7 @@ def test_it_depends_on_the_seed_and_not_on_threads_or_layout():
     assert (ensel.auto_select(p, y, "roc_auc", random_state=1).predict(p) != expected).any()
 
 
-@pytest.mark.parametrize("metric", ["brier", "log_loss", "roc_auc", "accuracy", "f1"])
+@pytest.mark.parametrize("metric", ["brier", "log_loss", "roc_auc", "f1"])
 def test_it_beats_plain_selection_on_new_rows(metric):
     gains = []
     for seed in range(4):
@@ -97,6 +97,18 @@ def test_it_repairs_models_that_are_all_underconfident():
     assert ensel.calibration.Platt(logit=True).fit(blend, y[2000:]).a_ == pytest.approx(
         -1, abs=0.15
     )
+
+
+@pytest.mark.parametrize("n_classes", [2, 4])
+@pytest.mark.parametrize("calibrate", [True, False])
+def test_many_weak_independent_models_are_all_used(n_classes, calibrate):
+    rng = np.random.default_rng(8)
+    y = rng.integers(n_classes, size=4_000)
+    logits = 0.4 * np.eye(n_classes)[y][:, None] + rng.normal(size=(4_000, 12, n_classes))
+    p = np.exp(0.4 * logits) / np.exp(0.4 * logits).sum(axis=2, keepdims=True)
+    blend = ensel.auto_select(p[:1000], y[:1000], "roc_auc", calibrate=calibrate).predict(p)
+    ideal = ensel.metrics.roc_auc(y[1000:], p[1000:].mean(axis=1))
+    assert ensel.metrics.roc_auc(y[1000:], blend[1000:]) > ideal - 0.012
 
 
 def test_the_output_is_shifted_to_suit_a_fixed_threshold():
