@@ -95,8 +95,8 @@ def test_margins_by_matrix_product_are_libsvms(kernel):
 
 
 @pytest.mark.parametrize("n_classes", [0, 2, 26])
-def test_the_presets_have_ten_families_and_their_stated_sizes(n_classes):
+def test_the_presets_have_their_families_and_their_stated_sizes(n_classes):
     for preset, size in zip(PRESETS, (50, 350, 2000), strict=True):
         names = [name for r in preset_recipes(Plan(preset, n_classes, 0)) for name in r.names]
-        assert len({name.partition("/")[0] for name in names}) == 10
+        assert len({name.partition("/")[0] for name in names}) == 10 + (preset != "quick")
         assert len(set(names)) == len(names) == pytest.approx(size, rel=0.16)

@@ -73,7 +73,7 @@ def test_a_finished_task_is_not_run_again_even_from_openml(finished, copy):
     (copy / "out/report.md").unlink()
     with (
         mock.patch("ensel.study._tasks.fetch_openml", return_value=(X, y)),
-        mock.patch("ensel.library.build", side_effect=AssertionError),
+        mock.patch("ensel.study._pool.train", side_effect=AssertionError),
     ):
         main([*TINY.split(), "--openml", "--output", str(copy / "out")])
     assert (copy / "out/report.md").read_text() == (finished / "out/report.md").read_text()

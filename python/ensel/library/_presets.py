@@ -7,11 +7,14 @@ from typing import Any, TypeVar
 
 import numpy as np
 from sklearn import ensemble, linear_model, naive_bayes, neural_network, svm, tree
+from sklearn.model_selection import KFold
 
+from ensel import bundling
 from ensel.library._recipes import (
     AdaBoost,
     BinnedRegression,
     Boosting,
+    FewColumns,
     Forest,
     Neighbours,
     NeuralNet,
@@ -175,6 +178,52 @@ def _neural_nets(plan: Plan) -> Iterator[Recipe]:
         yield NeuralNet(name, model, plan.stages(plan.pick(40, 64, 80)))
 
 
+def _bundles(plan: Plan) -> Iterator[Recipe]:
+    if plan.preset == "quick":
+        return
+    yield from _boosted_bundles(plan)
+    size = plan.pick(0, 8, 24)
+    small = plan.new(tree, "DecisionTree", max_depth=4, max_features=0.5)
+    large = plan.new(tree, "DecisionTree", min_samples_leaf=8, max_features=0.5)
+    folds = KFold(plan.pick(0, 3, 5), shuffle=True, random_state=plan.seed)
+    yield Recipe(
+        "bundling/bumping", plan.new(bundling, "Bumping", estimator=small, n_estimators=size)
+    )
+    yield Recipe("bundling/crumpling", plan.new(bundling, "Crumpling", estimator=large, cv=folds))
+    if plan.n_classes > 2:
+        return
+    base = tree.DecisionTreeRegressor(max_depth=6, min_samples_leaf=4, max_features=0.3)
+    model = plan.new(bundling, "AdaptiveBagging", estimator=base, n_estimators=size, max_stages=3)
+    yield Recipe("bundling/adaptive_bagging", model)
+    model = plan.new(bundling, "BayesianModelAveraging", method="mc3", n_steps=16 * size)
+    yield FewColumns("bundling/model_averaging", model)
+    if not plan.n_classes:
+        yield FewColumns("bundling/gmdh", plan.new(bundling, "GMDH"))
+        model = plan.new(bundling, "PolynomialNetwork", n_nodes=4, max_layers=plan.pick(0, 1, 3))
+        yield FewColumns("bundling/polynomial_network", model)
+
+
+def _boosted_bundles(plan: Plan) -> Iterator[Recipe]:
+    rounds = plan.pick(0, 32, 128)
+    shape = {"min_samples_leaf": 10, "max_features": 0.3}
+    classifier = tree.DecisionTreeClassifier(max_depth=3, **shape)
+    regressor = tree.DecisionTreeRegressor(max_depth=3, **shape)
+    rate = {"learning_rate": plan.pick(0, 0.3, 0.1)}
+    kinds: dict[str, tuple[str, Any, dict[str, Any]]] = {}
+    if plan.n_classes:
+        kinds["arc_x4"] = "ArcX4", tree.DecisionTreeClassifier(max_depth=12, **shape), {}
+    else:
+        kinds["huber_boosting"] = "StochasticGradientBoosting", regressor, {"loss": "huber", **rate}
+    if plan.n_classes == 2:
+        kinds["real_adaboost"] = "RealAdaBoost", classifier, rate
+        kinds["logitboost"] = "LogitBoost", regressor, rate
+        kinds["log_loss_boosting"] = "LogLossBoost", classifier, {}
+        kinds["trimmed_boosting"] = "StochasticGradientBoosting", regressor, {"trim": 0.1, **rate}
+    for name, (stem, base, settings) in kinds.items():
+        model = plan.new(bundling, stem, estimator=base, n_estimators=rounds, **settings)
+        yield Boosting(f"bundling/{name}", model, (rounds // 4, rounds // 2, rounds))
+
+
 # The cheap ones come first, so that a run that is cut short has the most to show.
 _FAMILIES = (
     _linear_models,
@@ -187,4 +236,5 @@ _FAMILIES = (
     _boosted_stumps,
     _support_vector_machines,
     _neural_nets,
+    _bundles,
 )

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from scipy.special import softmax
 from sklearn import clone
 from sklearn.base import is_classifier
+from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.metrics.pairwise import pairwise_kernels
 from sklearn.neighbors import NearestNeighbors
 from sklearn.utils import gen_batches
@@ -202,6 +203,26 @@ class SupportVectors(Recipe):
             )
             margins[rows] += kernel @ model.dual_coef_[0]
         yield softmax(np.outer(margins, [-1, 1]), axis=1) if is_classifier(model) else margins
+
+
+class FewColumns(Recipe):
+    """A model that searches among columns, given only those that matter most to extra trees.
+
+    New values are held within the training range, outside which a polynomial runs wild.
+    """
+
+    max_columns = 12
+
+    def fit(self, X: Floats, y: NDArray[Any], weights: Floats | None) -> Any:
+        judge = ExtraTreesRegressor(8, min_samples_leaf=5, max_features=0.3, random_state=0)
+        importances = judge.fit(X, y, weights).feature_importances_
+        columns = np.argsort(-importances, kind="stable")[: self.max_columns]
+        few = X[:, columns]
+        return super().fit(few, y, weights), columns, few.min(axis=0), few.max(axis=0)
+
+    def outputs(self, model: Any, X: Floats, stages: Sequence[int]) -> Iterator[Floats]:
+        fitted, columns, low, high = model
+        return super().outputs(fitted, X[:, columns].clip(low, high), stages)
 
 
 class BinnedRegression(Recipe):

@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ensel import library
+from ensel.library._build import train
+from ensel.library._inputs import read_data, read_recipes
+from ensel.library._table import Schema
 from ensel.study._tasks import Labels
 
 Probabilities = NDArray[np.float32]
@@ -23,5 +25,8 @@ class Pool(NamedTuple):
 def train_pool(X: Any, y: Labels, n_train: int, preset: str, seed: int, folder: Path) -> Pool:
     """Train on the first rows whatever the folder does not hold yet, and predict the others."""
     split = np.arange(n_train), np.arange(n_train, len(y))
-    built = library.build(X, y, preset=preset, cv=[split], folder=folder, random_state=seed)
+    data = read_data(X, y, None, [split], None, seed)
+    # The study's library has only its ten published families.
+    recipes = [r for r in read_recipes(preset, None, data) if not r.name.startswith("bundling/")]
+    built = train(data, Schema.of(X), recipes, folder, n_jobs=None, progress=None)
     return Pool(np.stack(list(built.predictions.values())), y[n_train:], built.families)
