@@ -67,6 +67,12 @@ def test_the_printed_polynomial_is_the_model(kind):
     np.testing.assert_allclose(values["y"], model.predict(X), atol=1e-6)
 
 
+def test_no_node_is_kept_twice():
+    X, y = make_friedman1(200, noise=1, random_state=0)
+    lines = PolynomialNetworkRegressor().fit(X, y).polynomial().splitlines()
+    assert len({line.partition(" = ")[2] for line in lines}) == len(lines) > 1
+
+
 def test_pruning_in_batches_is_backward_elimination():
     rng = np.random.default_rng(0)
     inputs, weights = rng.normal(size=(4, 120)), rng.uniform(0.5, 2, 120)

@@ -1,7 +1,6 @@
 """Bayesian model averaging over the subsets of a regression's variables."""
 
 import math
-import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import Any, ClassVar, Self
@@ -13,6 +12,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import gen_batches
 
 from ensel._arguments import Floats, check_choice, check_count, check_number
+from ensel._warnings import warn
 from ensel.bundling._classifiers import TwoClassClassifier, two_columns
 from ensel.bundling._intervals import mixture_interval
 from ensel.bundling._mc3 import mc3
@@ -60,10 +60,9 @@ class _ModelAveraging(BaseEstimator, ABC):
                 "scale it to a mean of 1"
             )
         if n_rows < 0.1 * len(sample):
-            warnings.warn(
+            warn(
                 f"sample_weight has a mean of {n_rows / len(sample):.2g}, but BIC counts its sum "
-                "as the number of rows; scale it to a mean of 1",
-                stacklevel=3,
+                "as the number of rows; scale it to a mean of 1"
             )
         max_size = int(n_rows) - 2
         if self.max_variables is not None:

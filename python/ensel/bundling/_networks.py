@@ -77,7 +77,7 @@ class _Network(RegressorMixin, BaseEstimator, ABC):
         for _ in range(max_layers):
             groups = self._groups(variables, fit)
             coefs, node_errors = fit(groups)
-            best = node_errors.argsort(kind="stable")[:n_nodes]
+            best = _best_nodes(node_errors, n_nodes)
             if errors and not node_errors[best[0]] < errors[-1] * (1 - MIN_GAIN) - ROUNDING_ERROR:
                 break
             errors.append(node_errors[best[0]])
@@ -160,6 +160,14 @@ class _Network(RegressorMixin, BaseEstimator, ABC):
                 text = f"clip({text}, {low:.{digits}g}, {high:.{digits}g})"
             lines.append(f"{name} = {text}")
         return "\n".join(lines)
+
+
+def _best_nodes(errors: Floats, count: int) -> Integers:
+    """Return the best nodes, once each: pruning can reduce many groups to the same polynomial."""
+    order = errors.argsort(kind="stable")
+    is_new = np.append(True, errors[order[1:]] > errors[order[:-1]] * (1 + 1e-9))
+    best: Integers = order[is_new][:count]
+    return best
 
 
 def _needed_nodes(
@@ -268,6 +276,6 @@ class PolynomialNetworkRegressor(_Network):
         if math.comb(len(variables), 3) <= MAX_TRIPLES:
             return _combinations(variables, 3)
         pairs = _combinations(variables, 2)
-        best = pairs[fit(pairs)[1].argsort(kind="stable")[: self.n_nodes]].tolist()
+        best = pairs[_best_nodes(fit(pairs)[1], self.n_nodes)].tolist()
         triples = [[*pair, third] for pair in best for third in variables if third not in pair]
         return np.unique(np.sort(triples, axis=1), axis=0)
