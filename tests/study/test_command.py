@@ -1,9 +1,8 @@
 """A tiny study from end to end, on made-up data."""
 
 import json
+import runpy
 import shutil
-import subprocess
-import sys
 from unittest import mock
 
 import numpy as np
@@ -13,7 +12,7 @@ import pytest
 from ensel.analysis import METRICS, Table
 from ensel.study._command import main
 
-TINY = "--tasks adult --preset quick --train-rows 100 --selection-rows 100 --draws 1 --steps 5"
+TINY = "--tasks adult --preset quick --train-rows 100 --selection-rows 100 --steps 5"
 
 
 def make_frame(seed=0):
@@ -109,7 +108,7 @@ def test_other_data_a_damaged_file_and_a_foreign_folder_are_refused(copy, capsys
     assert "has only one class" in refusal()
 
 
-def test_the_module_runs_as_a_command():
-    done = subprocess.run([sys.executable, "-m", "ensel.study"], capture_output=True, text=True)
-    assert done.returncode == 2
-    assert "--data --openml is required" in done.stderr
+def test_the_module_runs_as_a_command(capsys):
+    with mock.patch("sys.argv", ["study"]), pytest.raises(SystemExit, match="2"):
+        runpy.run_module("ensel.study", run_name="__main__")
+    assert "--data --openml is required" in capsys.readouterr().err

@@ -53,7 +53,7 @@ def _parser() -> argparse.ArgumentParser:
         ("--train-rows", 50, 4000, "rows to train on"),
         ("--selection-rows", 32, 1000, "rows to calibrate and select on"),
         ("--test-rows", 32, 10_000, "the most rows to test on"),
-        ("--draws", 1, 3, "disjoint draws of the selection rows"),
+        ("--draws", 1, 1, "disjoint draws of the selection rows"),
         ("--steps", 1, 100, "steps of each selection"),
         ("--seed", 0, 0, "for the split, the models and the bags"),
     ]:
@@ -137,7 +137,7 @@ def _run_task(name: str, X: Any, y: Labels, options: argparse.Namespace) -> Task
 
 def _draw(coordinates: Table, stress: Table, path: Path) -> None:
     if importlib.util.find_spec("matplotlib") is None:
-        _say(f"{path.name} needs Matplotlib: pip install 'ensel[study]'")
+        _say(f"{path.name} needs Matplotlib: pip install 'ensel[plot]'")
         return
     from ensel.study._figure import draw_metric_map
 
