@@ -1,0 +1,77 @@
+"""Calibrate an ensemble's blend, or one model, on held-out predictions. The result is an
+ensemble file for predict. Rows that selection did not see are best."""
+
+import argparse
+from typing import Any
+
+import ensel
+from ensel.cli import _judging
+from ensel.cli._inputs import add_file_arguments, member_predictions, read_files
+from ensel.cli._messages import blaming
+from ensel.cli._outputs import check_outputs, not_data
+from ensel.cli._terminal import say, say_json
+
+SUMMARY = "calibrate an ensemble's probabilities, or one model's"
+EXAMPLE = """examples:
+  ensel calibrate oof_svm.csv --target label --method isotonic --output svm.json
+  ensel calibrate holdout_*.csv --ensemble ensemble.json --output calibrated.json"""
+
+_METHODS = ("platt", "isotonic", "beta", "temperature", "venn_abers")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--ensemble", metavar="JSON", help="the ensemble; without it, give one model")
+    add("--method", type=str.lower, choices=_METHODS, default="platt", help="(default: platt)")
+    add("-o", "--output", type=not_data, metavar="JSON", help="save the calibrated ensemble")
+    _judging.add_fold_arguments(parser)
+    add("--json", action="store_true", help="print the result as JSON")
+    add_file_arguments(parser)
+
+
+def run(options: argparse.Namespace) -> None:
+    check_outputs(options, output=options.output)
+    given = None if options.ensemble is None else ensel.load(options.ensemble)
+    members = None if given is None else given.members
+    files = read_files(options, given, members=members, **_judging.fold_settings(options))
+    assert files.y is not None
+    if given is None and len(files.predictions) > 1:
+        raise ValueError(
+            f"the files hold {len(files.predictions):,} models; give one (--prediction picks a "
+            "column), or blend them with 'ensel select' and pass the result as --ensemble"
+        )
+    # Squared error also takes raw scores, which need calibration most, and regression values.
+    has_classes = files.classes is not None or set(files.y.tolist()) <= {0, 1}
+    are_probabilities = all(p.min() >= 0 and p.max() <= 1 for p in files.predictions.values())
+    metric = ensel.Metric("log_loss" if has_classes and are_probabilities else "rmse")
+
+    with blaming(files):
+        if given is None:
+            alone = "roc_auc" if has_classes and not are_probabilities else metric
+            ensemble = ensel.select(
+                files.predictions, files.y, alone, steps=1, **_judging.of_rows(files)
+            )
+        else:
+            ensemble = given
+        predictions = member_predictions(ensemble, files)
+
+        def calibrated(
+            predictions: Any, y: Any, metric: Any, classes: Any = None, sample_weight: Any = None
+        ) -> ensel.Ensemble:
+            return ensemble.recalibrate(predictions, y, options.method, sample_weight)
+
+        result = calibrated(predictions, files.y, metric, sample_weight=files.sample_weight)
+        methods: dict[str, Any] = {"calibrated": calibrated, "original": lambda *_, **__: ensemble}
+        comparison = _judging.compare(methods, predictions, files, metric, options)
+    if options.output is not None:
+        result.save(options.output)
+
+    if options.json:
+        judged = None if comparison is None else comparison.as_json()
+        say_json({"method": options.method, "rows": len(files.y), "cross_validation": judged})
+        return
+    say(f"Fitted {options.method} calibration to {len(files.y):,} rows.")
+    if comparison is not None:
+        comparison.show()
+    if options.output is not None:
+        say("", f"Wrote {options.output}.")

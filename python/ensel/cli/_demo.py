@@ -1,0 +1,95 @@
+"""Train a few models on scikit-learn's breast cancer data, write their predictions as files,
+and run select, predict and score on those."""
+
+import argparse
+import contextlib
+import os
+import shlex
+import tempfile
+from typing import Any
+
+import numpy as np
+
+import ensel
+from ensel.cli import _predict, _score, _select
+from ensel.cli._terminal import Parser, progress, say
+
+SUMMARY = "try the other commands on example files"
+EXAMPLE = """example:
+  ensel demo my-demo"""
+
+_STEPS = (
+    (_select, "select oof_*.csv --target diagnosis --metric log_loss --output ensemble.json"),
+    (_predict, "predict ensemble.json pred_*.csv --output blend.csv"),
+    (
+        _score,
+        "score pred_*.csv --labels answers.csv --target diagnosis --metric log_loss,roc_auc "
+        "--ensemble ensemble.json",
+    ),
+)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "folder", nargs="?", metavar="FOLDER", help="a new or empty folder to keep the files in"
+    )
+
+
+def run(options: argparse.Namespace) -> None:
+    with contextlib.ExitStack() as stack:
+        folder = options.folder or stack.enter_context(tempfile.TemporaryDirectory())
+        os.makedirs(folder, exist_ok=True)
+        if os.listdir(folder):
+            raise ValueError(f"{folder} is not empty; give a new folder")
+        stack.enter_context(contextlib.chdir(folder))
+        with progress("training the example models"):
+            _write_examples()
+        say("Out-of-fold predictions are in oof_*.csv, and test predictions in pred_*.csv.")
+        for command, line in _STEPS:
+            say("", f"$ ensel {line}")
+            command.add_arguments(parser := Parser())
+            command.run(parser.parse_args(shlex.split(line)[1:]))
+    kept = (
+        f"The files are in {folder}." if options.folder else "'ensel demo FOLDER' keeps the files."
+    )
+    say("", kept)
+
+
+def _write_examples() -> None:
+    write = ensel.io.write
+    # scikit-learn takes a second to load, which the other commands are spared.
+    from sklearn.datasets import load_breast_cancer
+    from sklearn.model_selection import PredefinedSplit, cross_val_predict, train_test_split
+
+    data = load_breast_cancer()
+    X, y = data.data, data.target_names[data.target]
+    ids = np.array([f"{row:04}" for row in range(len(y))])
+    train, test = train_test_split(np.arange(len(y)), test_size=0.3, stratify=y, random_state=0)
+    folds = np.arange(len(train)) % 5
+    for name, model in _untrained_models().items():
+        held_out = cross_val_predict(
+            model, X[train], y[train], cv=PredefinedSplit(folds), method="predict_proba"
+        )
+        columns = {"id": ids[train], "fold": folds, "diagnosis": y[train], "pred": held_out[:, 1]}
+        write(f"oof_{name}.csv", columns)
+        tested = model.fit(X[train], y[train]).predict_proba(X[test])
+        write(f"pred_{name}.csv", {"id": ids[test], "pred": tested[:, 1]})
+    write("answers.csv", {"id": ids[test], "diagnosis": y[test]})
+
+
+def _untrained_models() -> dict[str, Any]:
+    from sklearn.ensemble import ExtraTreesClassifier
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.naive_bayes import GaussianNB
+    from sklearn.neighbors import KNeighborsClassifier
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+    from sklearn.tree import DecisionTreeClassifier
+
+    return {
+        "bayes": GaussianNB(),
+        "forest": ExtraTreesClassifier(30, random_state=0),
+        "logistic": make_pipeline(StandardScaler(), LogisticRegression()),
+        "neighbours": make_pipeline(StandardScaler(), KNeighborsClassifier()),
+        "tree": DecisionTreeClassifier(min_samples_leaf=10, random_state=0),
+    }

@@ -1,0 +1,99 @@
+"""The flags that say how to read files, which the commands share."""
+
+import argparse
+import csv
+import glob
+import os
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+import ensel
+from ensel.cli._terminal import counted, progress
+
+if TYPE_CHECKING:
+    from ensel.io import PredictionFiles
+
+File = str | tuple[str, str]
+
+_COLUMNS = {
+    "id": "the rows' ids, by which files are aligned",
+    "target": "the labels",
+    "fold": "the folds",
+    "weight": "the rows' weights; never guessed",
+    "model": "the models' names, in a long table",
+    "prediction": "the predictions; * and ? are wildcards",
+    "ignore": "a column to leave out; * and ? are wildcards",
+}
+
+
+def add_file_arguments(parser: argparse.ArgumentParser, *, without: Iterable[str] = ()) -> None:
+    """Add the files, and the flags for reading them but those named in ``without``."""
+    parser.add_argument(
+        "files",
+        nargs="+",
+        metavar="FILE",
+        help="CSV, TSV, Parquet, .npy or .npz; NAME=FILE names the file's model",
+    )
+    group = parser.add_argument_group(
+        "reading files", "Usual column names are found. Repeat a flag if files differ in a name."
+    )
+    for name, meaning in _COLUMNS.items():
+        if name not in without:
+            group.add_argument(f"--{name}", action="append", metavar="COLUMN", help=meaning)
+    if "labels" not in without:
+        group.add_argument("--labels", metavar="FILE", help="a file with the labels")
+    if "classes" not in without:
+        group.add_argument(
+            "--classes",
+            type=lambda text: next(csv.reader([text], skipinitialspace=True), []),
+            metavar="A,B,...",
+            help="the classes in order; the last of two is positive (default: sorted)",
+        )
+    group.add_argument("--encoding", metavar="NAME", help="of text that is not Unicode (cp1252)")
+    group.add_argument(
+        "--decimal", metavar="MARK", help="'.' or ',', if numbers have thousands separators"
+    )
+
+
+def files_given(options: argparse.Namespace) -> list[File]:
+    """Return the files, with NAME=FILE split, and patterns expanded where the shell did not."""
+    files: list[File] = []
+    for text in options.files:
+        name, _, path = text.rpartition("=")
+        if os.path.exists(text):
+            files.append(text)
+        elif name and os.path.exists(path):
+            files.append((name, path))
+        else:
+            files += sorted(glob.glob(text)) or [text]
+    return files
+
+
+def read_files(
+    options: argparse.Namespace, ensemble: ensel.Ensemble | None = None, **settings: Any
+) -> "PredictionFiles":
+    """Read the files as the flags say, with an ensemble's classes if there is one."""
+    for name in (*_COLUMNS, "labels", "classes", "encoding", "decimal"):
+        if (value := getattr(options, name, None)) is not None:
+            settings.setdefault(name, value)
+    if ensemble is not None and ensemble.classes is not None:
+        if "classes" in settings:
+            raise ValueError("--classes does not apply, since the ensemble has its own")
+        settings["classes"] = ensemble.classes
+    files = files_given(options)
+    with progress(f"reading {counted(len(files), 'file')}"):
+        return ensel.io.read(files, **settings)
+
+
+def member_predictions(ensemble: ensel.Ensemble, files: "PredictionFiles") -> dict[Any, Any]:
+    """Return what `predict` takes, even if the ensemble was selected on arrays in Python."""
+    predictions = {key: files.predictions[str(key)] for key in ensemble.members}
+    shape = ensemble._layout.row_shape
+    for key, values in predictions.items():
+        if values.ndim == 1 and shape == (2,) and ensemble.classes is not None:
+            predictions[key] = np.column_stack([1 - values, values])
+        elif shape == (1,):
+            predictions[key] = values.reshape(-1, 1)
+    return predictions

@@ -1,0 +1,81 @@
+"""Score each model by one metric or several, best first, and an ensemble beside them."""
+
+import argparse
+from typing import TYPE_CHECKING
+
+import ensel
+from ensel._arguments import Floats
+from ensel.cli import _judging
+from ensel.cli._inputs import add_file_arguments, member_predictions, read_files
+from ensel.cli._messages import blaming
+from ensel.cli._terminal import figure, say, say_json, say_table
+
+if TYPE_CHECKING:
+    from ensel.io import PredictionFiles
+
+_BY_CUT = ("accuracy", "balanced_accuracy", "f1", "mcc", "quadratic_kappa", "sar")
+
+SUMMARY = "score each model, and an ensemble beside them"
+EXAMPLE = """example:
+  ensel score pred_*.csv --labels answers.csv --metric roc_auc,log_loss --ensemble ensemble.json"""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--metric", required=True, action="append", metavar="NAME,...", help=_judging.METRICS_HELP)
+    add("--ensemble", metavar="JSON", help="score this ensemble's blend too")
+    add("--json", action="store_true", help="print the result as JSON")
+    add_file_arguments(parser, without=("fold",))
+    _judging.add_metric_options(parser)
+
+
+def run(options: argparse.Namespace) -> None:
+    names = [name.strip() for listed in options.metric for name in listed.split(",")]
+    metrics = [_judging.metric_named(name, options) for name in names]
+    ensemble = None if options.ensemble is None else ensel.load(options.ensemble)
+    files = read_files(options, ensemble, fold=False)
+    with blaming(files):
+        scores = _scores(files.predictions, files, metrics)
+    own = None
+    if ensemble is not None:
+        if not set(map(str, ensemble.members)) <= set(files.predictions):
+            files = read_files(options, ensemble, members=ensemble.members, fold=False)
+        with blaming(files):
+            blend = ensemble.predict(member_predictions(ensemble, files))
+            own = _scores({"blend": blend}, files, _at_its_cut(metrics, ensemble, options))["blend"]
+
+    assert files.y is not None
+    if options.json:
+        say_json({"rows": len(files.y), "models": scores, "ensemble": own})
+        return
+    rows = [*scores.items(), *([] if own is None else [("(the ensemble)", own)])]
+    rows.sort(key=lambda row: row[1][metrics[0].name], reverse=metrics[0].greater_is_better)
+    say(f"Scores on {len(files.y):,} rows, best first:")
+    header = [*rows[0][1], "model"]
+    say_table([header, *([*map(figure, row.values()), name] for name, row in rows)])
+
+
+def _at_its_cut(
+    metrics: list[ensel.Metric], ensemble: ensel.Ensemble, options: argparse.Namespace
+) -> list[ensel.Metric]:
+    """Judge the ensemble's decisions where ``predict --decide`` makes them."""
+    if ensemble.threshold is None or options.threshold is not None:
+        return metrics
+    return [
+        ensel.Metric(metric.name, threshold=ensemble.threshold)
+        if metric.name in _BY_CUT
+        else metric
+        for metric in metrics
+    ]
+
+
+def _scores(
+    predictions: dict[str, Floats], files: "PredictionFiles", metrics: list[ensel.Metric]
+) -> dict[str, dict[str, float]]:
+    assert files.y is not None
+    table: dict[str, dict[str, float]] = {name: {} for name in predictions}
+    for metric in metrics:
+        scores = ensel.score_models(predictions, files.y, metric, **_judging.of_rows(files))
+        for row, score in zip(table.values(), scores.tolist(), strict=True):
+            row[metric.name] = score
+    return table

@@ -1,0 +1,72 @@
+"""What the command prints. Names come from files, so none may act on the terminal."""
+
+import argparse
+import contextlib
+import json
+import math
+import sys
+from collections.abc import Iterator, Sequence
+from typing import Any, NoReturn
+
+
+class Parser(argparse.ArgumentParser):
+    """Reports a mistake in one line. Flags cannot be shortened, so that more can be added."""
+
+    def __init__(self, **settings: Any) -> None:
+        formatter = argparse.RawDescriptionHelpFormatter
+        super().__init__(**settings, allow_abbrev=False, formatter_class=formatter)
+
+    def error(self, message: str) -> NoReturn:
+        complain(f"error: {message}; see '{self.prog} --help'")
+        self.exit(2)
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, and any that the terminal's encoding lacks."""
+    shown = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+    encoding = sys.stdout.encoding or "utf-8"
+    return shown.encode(encoding, "backslashreplace").decode(encoding)
+
+
+def say(*lines: str) -> None:
+    for line in lines:
+        print(printable(line))
+
+
+def complain(message: str) -> None:
+    print(printable(f"ensel: {message}"), file=sys.stderr)
+
+
+def say_table(rows: Sequence[Sequence[str]]) -> None:
+    """Print columns of figures, and last the name, which may be of any length."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for *figures, name in rows:
+        say("  ".join(["", *map(str.rjust, figures, widths), name]).rstrip())
+
+
+def say_json(result: dict[str, Any]) -> None:
+    print(json.dumps(result, indent=2, allow_nan=False))
+
+
+def figure(score: float) -> str:
+    """Write a score with five significant digits, and at least a whole number's."""
+    places = 4 - math.floor(math.log10(abs(score))) if score else 4
+    return f"{score:.{max(places, 0)}f}" if -10 < places < 10 else f"{score:.4e}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+@contextlib.contextmanager
+def progress(activity: str) -> Iterator[None]:
+    """Say what is going on, on a terminal only, and rub it out afterwards."""
+    if not sys.stderr.isatty():
+        yield
+        return
+    line = f"ensel: {activity} ..."
+    print(line, end="\r", file=sys.stderr, flush=True)
+    try:
+        yield
+    finally:
+        print(" " * len(line), end="\r", file=sys.stderr, flush=True)

@@ -1,0 +1,76 @@
+"""When rows are matched by id, and the few cases in which their position will do."""
+
+import polars as pl
+
+from ensel.io._roles import Roles, Wishes
+from ensel.io._row_order import RowOrder
+from ensel.io._table import Positions, Table, listing
+
+_MIN_ROWS_TO_SPOT_IDS = 3
+
+
+class Aligner:
+    """Puts every table's rows in the order of the first."""
+
+    order: RowOrder
+
+    def __init__(self) -> None:
+        self.has_started = False
+        self._is_chosen = False
+        self._with_id: str | None = None  # Describes the first id column that has a name.
+        self._without_id: tuple[str, str] | None = None  # A file that lacks one, and its columns.
+        self._bare: str | None = None  # A file that is matched by position.
+        self._reordered: str | None = None  # A file whose ids are in another order.
+
+    def check_ids(self, table: Table, roles: Roles, wishes: Wishes) -> None:
+        """Refuse to go by position, or by a mere row number, where there may be an id."""
+        if table.is_array:
+            return
+        if roles.id:
+            self._with_id = self._with_id or f"like {roles.id!r} of {table.path}"
+        elif roles.id is None or not wishes.id:
+            self._without_id = self._without_id or (table.path, listing(table.columns))
+        wanted = self._with_id or listing(wishes.id)
+        if self._without_id and wanted:
+            path, columns = self._without_id
+            raise ValueError(
+                f"{path} has no id column {wanted}, only {columns}; add one, or give each name "
+                "that it has with --id (--id '' for an unnamed first column)"
+            )
+        if not roles.id and not wishes.id and len(table) >= _MIN_ROWS_TO_SPOT_IDS:
+            for name in roles.others:
+                if name not in wishes.prediction and _looks_like_ids(table.columns[name]):
+                    raise ValueError(
+                        f"{table.path}: column {name!r} looks like an id; say so with --id, or "
+                        "name it with --prediction or --ignore"
+                    )
+
+    def start(self, table: Table, id_name: str | None, *, is_chosen: bool) -> None:
+        """Take this table's order. If the user chose it, files without ids are in it too."""
+        self.order = RowOrder(table, id_name)
+        self.has_started, self._is_chosen = True, is_chosen and id_name is not None
+        self._bare = table.path if id_name is None else None
+
+    def rows_of(self, table: Table, id_name: str | None) -> Positions | None:
+        """Return the table's row for each row of the order, or None if they are the same."""
+        rows = self.order.rows_of(table, id_name)
+        if id_name is None:
+            self._bare = self._bare or table.path
+        elif self.order.ids is None:  # The first ids name the rows that went by position.
+            self.order = RowOrder(table, id_name)
+        elif rows is not None:
+            self._reordered = table.path
+        if self._bare and self._reordered and not self._is_chosen:
+            raise ValueError(
+                f"{self._bare} has no ids, and {self.order.places.path} and {self._reordered} have "
+                "theirs in different orders; give a file with the ids in its order with --labels "
+                "(for predict, --ids)"
+            )
+        return rows
+
+
+def _looks_like_ids(column: pl.Series) -> bool:
+    """Tell whether a column has no value twice, and no fractions."""
+    text = column.head(1000).cast(pl.String)
+    has_fractions = text.str.contains(r"^\W?\d*[.,]\d|^\W?\d+[eE]-\d").any()
+    return not has_fractions and bool(column.is_unique().all())

@@ -1,0 +1,40 @@
+"""What is written reads back exactly, and a formula is never passed on in silence."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from ensel.io import read, write
+
+IDS = ["-5", "=1+1", "@x", "+a", "a=b"]
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.tsv", "a.csv.gz", "a.parquet"])
+def test_numbers_and_ids_read_back_exactly(name):
+    values = np.random.default_rng(0).normal(size=3) * [1e-300, 1, 1e300]
+    write(name, {"id": ["007", "1.0", "é,"], "prediction": values})
+    found = read(name, target=False)
+    assert found.ids.tolist() == ["007", "1.0", "é,"]
+    assert found.predictions["a"].tolist() == values.tolist()
+
+
+def test_formulas_are_written_as_typed_with_a_warning():
+    with pytest.warns(UserWarning, match=r"'=1\+1', in row 3 .* --escape-formulas"):
+        write("a.csv", {"id": IDS})
+    assert Path("a.csv").read_text().split() == ["id", *IDS]
+
+
+def test_formulas_can_be_escaped_and_signed_numbers_are_left():
+    write("a.csv", {"=id": IDS}, escape_formulas=True)
+    assert Path("a.csv").read_text().split() == ["'=id", "-5", "'=1+1", "'@x", "'+a", "a=b"]
+
+
+@pytest.mark.parametrize(
+    ("name", "columns", "message"),
+    [("a.xlsx", {"p": [1]}, "must end in"), ("a.csv", {"p": [1], "q": [1, 2]}, "one length")],
+)
+def test_a_refusal_leaves_no_file(name, columns, message):
+    with pytest.raises(ValueError, match=message):
+        write(name, columns)
+    assert not list(Path().iterdir())
