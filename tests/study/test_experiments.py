@@ -1,7 +1,5 @@
 """The experiments, against the same steps taken by hand on a made-up library."""
 
-from unittest import mock
-
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -10,7 +8,7 @@ import ensel
 from ensel.analysis import Table
 from ensel.calibration import Platt
 from ensel.study._calibration_size import compare_calibrators
-from ensel.study._pool import Pool, train_pool
+from ensel.study._pool import Pool
 from ensel.study._selection import run_draw
 from ensel.study._summary import TaskResults, summarise
 
@@ -98,15 +96,3 @@ def test_isotonic_overtakes_platt_once_there_are_rows_to_learn_an_odd_shape():
     assert table.rows == (32, 64, 128, 256, 512, 1024, 2048)
     assert table[2048, "isotonic"] < table[2048, "platt"] < table[2048, "raw"]
     assert table[32, "isotonic wins"] < 0.5 < table[2048, "isotonic wins"]
-
-
-def test_the_pool_holds_only_the_families_of_the_study(tmp_path):
-    predictions = {"bundling/a": [0, 0], "svm/b": [0, 1]}
-    built = mock.Mock(predictions=predictions, names=[*predictions], families=["bundling", "svm"])
-    with mock.patch("ensel.library.build", return_value=built):
-        pool = train_pool(None, np.array([1, 1, 0, 1]), 2, "full", 0, tmp_path)
-    assert (pool.predictions.tolist(), pool.y.tolist(), pool.families) == (
-        [[0, 1]],
-        [0, 1],
-        ["svm"],
-    )

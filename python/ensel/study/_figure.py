@@ -4,20 +4,20 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from ensel import plot
 from ensel._atomic_write import atomic_write
 from ensel.analysis import Table
+from ensel.plot import metric_map
 from ensel.study._summary import DISTANCES
 
 
 def draw_metric_map(coordinates: Table, stress: Table, path: Path) -> None:
     """Write a PNG of the map by each distance, and of stress against dimension."""
-    figure = Figure(figsize=(11, 9), layout="constrained")
+    figure = Figure(figsize=(10, 7), layout="constrained")
     *panels, last = figure.subplots(2, 2).flat
-    metrics = coordinates.rows
     for by, panel in zip(DISTANCES, panels, strict=True):
-        points = [[coordinates[metric, f"{by} {axis}"] for axis in (1, 2)] for metric in metrics]
-        plot.metric_map(Table(points, metrics, (1, 2)), ax=panel)
+        names = coordinates.rows
+        points = [[coordinates[name, f"{by} {axis}"] for axis in (1, 2)] for name in names]
+        metric_map(Table(points, names, (1, 2)), ax=panel)
         panel.set_title(f"by {by}: stress {stress[2, by]:.3f}")
         last.plot(stress.rows, [stress[row, by] for row in stress.rows], "o-", label=f"by {by}")
     last.set(xlabel="dimensions", ylabel="stress", title="stress against dimension")

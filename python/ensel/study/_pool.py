@@ -29,10 +29,4 @@ def train_pool(X: Any, y: Labels, n_train: int, preset: str, seed: int, folder: 
     # The study's library has only its ten published families.
     recipes = [r for r in read_recipes(preset, None, data) if not r.name.startswith("bundling/")]
     built = train(data, Schema.of(X), recipes, folder, n_jobs=None, progress=None)
-    # The larger presets add a family to the study's ten.
-    kept = {
-        name: family
-        for name, family in zip(built.names, built.families, strict=True)
-        if family != "bundling"
-    }
-    return Pool(np.stack([built.predictions[name] for name in kept]), y[n_train:], [*kept.values()])
+    return Pool(np.stack(list(built.predictions.values())), y[n_train:], built.families)
