@@ -3,16 +3,19 @@
 import numpy as np
 
 from ensel import score_models
+from ensel._arguments import Floats
 from ensel.analysis import Table
-from ensel.calibration import calibrate_models
+from ensel.calibration import Isotonic, Platt, calibrate_models
 from ensel.study._pool import Pool
 
 _SIZES = [2**power for power in range(5, 14)]
 _SAMPLES = 20
+# The published Platt scaling fits a model's output as it is; ensel's "platt" fits its logit.
+_METHODS = {"platt": Platt(), "platt on the logit": Platt(logit=True), "isotonic": Isotonic()}
 
 
 def compare_calibrators(pool: Pool, seed: int) -> Table:
-    """Return the test RMSE, and how often isotonic's is the lower, for each size.
+    """Return the test RMSE, and how often isotonic's is below Platt's, for each size.
 
     Half of the pool chooses each family's best model by AUC, and supplies the calibration rows.
     The other half is the test set.
@@ -28,12 +31,12 @@ def compare_calibrators(pool: Pool, seed: int) -> Table:
     random = np.random.default_rng(seed)
     sizes, rows = [size for size in _SIZES if size <= half], []
     for size in sizes:
-        errors = []
+        errors: dict[str, list[Floats]] = {name: [] for name in _METHODS}
         for _ in range(_SAMPLES):
             sample = random.choice(half, size, replace=False)
-            for method in ("platt", "isotonic"):
+            for name, method in _METHODS.items():
                 fitted = calibrate_models(models[sample], pool.y[sample], method)
-                errors.append(score_models(fitted.predict(test), y_test, "rmse"))
-        platt, isotonic = np.array(errors[::2]), np.array(errors[1::2])
-        rows.append([raw, platt.mean(), isotonic.mean(), np.mean(isotonic < platt)])
-    return Table(rows, sizes, ["raw", "platt", "isotonic", "isotonic wins"])
+                errors[name].append(score_models(fitted.predict(test), y_test, "rmse"))
+        wins = np.less(errors["isotonic"], errors["platt"]).mean()
+        rows.append([raw, *map(np.mean, errors.values()), wins])
+    return Table(rows, sizes, ["raw", *_METHODS, "isotonic wins"])
