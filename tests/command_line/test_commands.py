@@ -46,6 +46,9 @@ def test_select_prints_members_in_the_order_given_and_the_three_scores(ensel_, l
     for label in ("ensemble", "best single model", "plain average"):
         mean = result["cross_validation"][label.replace(" ", "_")]["mean"]
         assert f"{mean:.5f}  {label}" in printed.out
+    scores = result["cross_validation"]
+    wins = sum(np.less(scores["ensemble"]["folds"], scores["plain_average"]["folds"]))
+    assert f"plain average (beaten in {wins} of 3 folds)" in printed.out
     assert printed.err == ""
 
 

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import ensel
+from fresh_python import run_python
 from prediction_files import put
 
 SELECT = "select oof_*.csv --metric log_loss --plain"
@@ -35,6 +36,7 @@ def test_each_command_has_help(ensel_, command):
         (f"{SELECT} --cv 500", 1, "--cv must be"),
         (f"{SELECT} --cv 3 --fold fold", 1, "give only one"),
         (f"{SELECT} --max-models 0", 1, "--max-models"),
+        ("select oof_a.csv --metric mae --classes 0,1", 1, "mae needs numbers; check --metric"),
         (f"{SELECT} --jobs 0", 1, "--jobs"),
         (f"{SELECT} --fraction 0.1", 1, "fraction"),
         (f"{SELECT} --encoding nope", 1, "--encoding"),
@@ -104,6 +106,11 @@ def test_a_missing_extra_is_named(ensel_, library, monkeypatch):
     monkeypatch.delitem(sys.modules, "ensel.io", raising=False)
     monkeypatch.delitem(vars(ensel), "io", raising=False)
     assert "pip install 'ensel[files]'" in ensel_(SELECT, code=1).err
+
+
+def test_the_command_starts_without_loading_heavy_packages():
+    code = "import sys, ensel.cli; print({'polars', 'sklearn', 'matplotlib'} & set(sys.modules))"
+    assert run_python(code) == "set()"
 
 
 def test_a_closed_pipe_ends_the_process_quietly():

@@ -85,7 +85,7 @@ class Comparison(NamedTuple):
         rows = []
         for label, mean in self.means.items():
             wins = np.count_nonzero(sign * np.subtract(own, self.scores[label]) > 0)
-            note = f" (the {first} is better in {wins} of {counted(len(own), 'fold')})"
+            note = f" (beaten in {wins} of {counted(len(own), 'fold')})"
             rows.append([figure(mean), label + ("" if label == first else note)])
         say_table(rows)
 

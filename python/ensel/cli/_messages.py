@@ -27,6 +27,11 @@ def with_flags(message: str) -> str:
     )
     for argument, flag in _FLAGS.items():
         message = re.sub(rf"(?<![\w'/]){argument}(?![\w'])", flag, message)
+    message = re.sub(
+        r"^classes does not apply to (\w+).*",
+        r"the labels are classes, but \1 needs numbers; check --metric and --target",
+        message,
+    )
     message = re.sub(r"^cv\b", "--cv", message)
     return re.sub(r"^y\b", "the label column (--target)", message)
 

@@ -6,7 +6,6 @@ import functools
 from typing import Any
 
 import ensel
-from ensel import combine
 from ensel._extras import require
 from ensel.cli import _judging
 from ensel.cli._inputs import add_file_arguments, read_files
@@ -48,14 +47,10 @@ def run(options: argparse.Namespace) -> None:
         n_jobs=options.jobs,
         random_state=options.seed,
     )
-    methods: dict[str, Any] = {
-        "ensemble": select,
-        "best single model": combine.best,
-        "plain average": combine.average,
-    }
     with blaming(files):
         with progress("selecting"):
             ensemble = select(files.predictions, files.y, metric, **_judging.of_rows(files))
+        methods = {} if options.cv == 0 else {"ensemble": select, **_baselines()}
         comparison = _judging.compare(methods, files.predictions, files, metric, options)
     if options.report is not None:
         from ensel import plot
@@ -95,6 +90,12 @@ def run(options: argparse.Namespace) -> None:
         comparison.show()
     if written := " and ".join(filter(None, [options.output, options.report])):
         say("", f"Wrote {written}.")
+
+
+def _baselines() -> dict[str, Any]:
+    from ensel import combine  # It loads scikit-learn, which would slow every command's start.
+
+    return {"best single model": combine.best, "plain average": combine.average}
 
 
 def _show(ensemble: ensel.Ensemble, n_models: int, n_rows: int) -> None:
