@@ -32,18 +32,9 @@ __all__ = [
 ]
 
 # Pickles name the public module, so that the private ones are free to move.
-for _public in (
-    CrossValidation,
-    cross_validate,
-    Ensemble,
-    Metric,
-    Selector,
-    auto_select,
-    score_models,
-    select,
-):
-    _public.__module__ = __name__
-load.__module__ = __name__
+for _name in __all__:
+    if callable(globals().get(_name)):
+        globals()[_name].__module__ = __name__
 
 
 def build_info() -> dict[str, str | int]:

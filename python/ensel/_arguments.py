@@ -3,7 +3,7 @@
 import math
 import numbers
 from collections.abc import Collection
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,6 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 from ensel import _core
 
 Floats = NDArray[np.float64]
+# Quoted, so that importing ensel does not load numpy.random.
+Seed: TypeAlias = "int | np.random.Generator | np.random.RandomState | None"
 
 MAX_WEIGHT = 1e100
 
@@ -45,6 +47,20 @@ def check_choice(name: str, value: Any, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"{name} must be {' or '.join(map(repr, choices))}; got {value!r}")
     return value
+
+
+def as_seed(random_state: Any) -> int:
+    """Return a whole number as it is, or draw one from a generator or NumPy's global state."""
+    if isinstance(random_state, numbers.Integral):
+        return check_count("random_state", random_state, 0, 2**32 - 1)
+    if isinstance(random_state, np.random.Generator):
+        return int(random_state.integers(2**31 - 1))
+    if random_state is None or isinstance(random_state, np.random.RandomState):
+        return int((random_state or np.random).randint(2**31 - 1))
+    raise TypeError(
+        "random_state must be a whole number, a NumPy Generator or RandomState, or None; "
+        f"got {random_state!r}"
+    )
 
 
 def count_threads(n_jobs: int | None) -> int:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ensel._advice import advise_on_class_order, advise_on_dropped
-from ensel._arguments import Floats, check_flag, count_threads
+from ensel._arguments import Floats, Seed, as_seed, check_flag, count_threads
 from ensel._core import metric as native
 from ensel._core.selection import SelectOptions
 from ensel._ensemble import Ensemble, Part, ensemble_from
@@ -45,7 +45,7 @@ def auto_select(
     model_axis: int = 1,
     on_invalid: Literal["raise", "drop"] = "raise",
     n_jobs: int | None = None,
-    random_state: int = 0,
+    random_state: Seed = 0,
     progress: bool = False,
 ) -> Ensemble:
     """Build the ensemble that should score best on new rows. This is the call to start with.
@@ -80,7 +80,7 @@ model_axis, on_invalid, n_jobs, random_state, progress
         "max_models": max_models,
         "budget": budget,
         "on_invalid": on_invalid,
-        "random_state": random_state,
+        "random_state": as_seed(random_state),
     }
     caps = as_options(problem.predictions.layout, steps=1, costs=costs, **settings)
 
@@ -89,7 +89,7 @@ model_axis, on_invalid, n_jobs, random_state, progress
         first = run.select(problem, caps)
         advise_on_dropped(problem, first.dropped)
         advise_on_class_order(problem, first.dropped)
-        cook = _Cook(run, calibrate, random_state)
+        cook = _Cook(run, calibrate, caps.seed)
         models = np.setdiff1d(np.arange(len(first.counts)), first.dropped)
         if budget is not None:
             models = models[np.array(caps.costs)[models] <= budget]
@@ -110,11 +110,11 @@ model_axis, on_invalid, n_jobs, random_state, progress
 class _Cook:
     """Follows a plan's recipes, for as long as there is time."""
 
-    def __init__(self, run: Run, calibrate: bool, random_state: int) -> None:
+    def __init__(self, run: Run, calibrate: bool, seed: int) -> None:
         self._run = run
         self._calibrate = calibrate
         self._stages = itertools.count(1)
-        self._seed = random_state << 32
+        self._seed = seed << 32
         self.stopped_early = False
 
     def improve(self, fallback: Ensemble, models: Indices) -> Ensemble:

@@ -14,14 +14,14 @@ from ensel._arguments import (
     Floats,
     as_array,
     as_real_array,
-    check_count,
+    as_seed,
     check_same_index,
     count_threads,
 )
-from ensel._core.metric import score_models
 from ensel._metric import Metric
 from ensel._predictions import Predictions, find_invalid
 from ensel._problem import Problem, read_problem
+from ensel._scoring import assess, score_each
 from ensel._select import select
 from ensel._splits import Rows, Split, read_splits
 from ensel._warnings import warns_once
@@ -118,7 +118,9 @@ def cross_validate(
         groups=groups,
         X=features,
     )
-    seed = check_count("random_state", options.get("random_state", 0), 0, 2**32 - 1)
+    seed = as_seed(options.get("random_state", 0))
+    if "random_state" in options:
+        options["random_state"] = seed
     if isinstance(cv, int | np.integer) and not _accepts(method, "random_state"):
         options.pop("random_state", None)
     if names is not None:
@@ -160,7 +162,7 @@ class _Folds:
             predicted = self._predict(fitted, tested.predictions, test)
         tested.predictions, tested.metric = Predictions((predicted,), ("method's result",)), metric
         try:
-            score = score_models(*tested.native(), count_threads(self.options.get("n_jobs")))[0]
+            score = score_each(tested, count_threads(self.options.get("n_jobs")))[0]
         except ValueError as error:
             raise ValueError(
                 f"cv: {metric.name} cannot score the {len(test)} test rows of fold {fold} "
@@ -192,7 +194,7 @@ class _Folds:
         cut = getattr(fitted, "threshold", None)
         if cut is None:
             predicted = self._predict(fitted, part.predictions, rows)
-            cut = select([predicted], y, metric, steps=1, **of_rows).threshold
+            cut = assess(predicted, part, count_threads(self.options.get("n_jobs"))).threshold
         return fitted, Metric(metric.name, threshold=cut)
 
     def _predict(self, fitted: Any, predictions: Predictions, rows: Rows) -> Floats:

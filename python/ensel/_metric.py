@@ -19,6 +19,7 @@ from ensel._arguments import (
 )
 from ensel._core import metric as native
 
+RANKING_METRICS = ("average_precision", "break_even", "lift", "roc_auc")
 _NAMES = native.Metric.names()
 
 

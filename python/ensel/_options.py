@@ -42,7 +42,7 @@ def as_options(
     on_invalid: str = "raise",
     random_state: int = 0,
 ) -> native.SelectOptions:
-    """Translate these arguments of `select`, for predictions with this layout."""
+    """Translate these arguments of `select`, for this layout. The seed comes from `as_seed`."""
     options = native.SelectOptions()
     options.steps = check_count("steps", steps, 0 if init else 1, native.MAX_STEPS)
     options.replace = check_flag("replace", replace)
@@ -61,7 +61,7 @@ def as_options(
     options.bags = check_count("bags", bags, 1, native.MAX_BAGS)
     options.bag_fraction = check_number("bag_fraction", bag_fraction)
     options.bootstrap = check_flag("bootstrap", bootstrap)
-    options.seed = check_count("random_state", random_state, 0, 2**32 - 1)
+    options.seed = random_state
     if max_models is not None:
         options.max_models = check_count("max_models", max_models, 1, _MAX_MODELS)
     if costs is not None:

@@ -11,7 +11,7 @@ import numpy as np
 
 from ensel._core import metric as native
 from ensel._core.selection import SelectOptions
-from ensel._metric import Metric, as_metric
+from ensel._metric import RANKING_METRICS, Metric, as_metric
 from ensel._problem import Problem
 
 # These are at their best when the probabilities are right, and log loss and squared error find
@@ -29,7 +29,6 @@ _SERVED_BY_PROBABILITIES = (
     "sar",
 )
 _OF_PREDICTED_CLASSES = ("accuracy", "balanced_accuracy", "f1", "mcc", "quadratic_kappa")
-_OF_ORDER = ("average_precision", "break_even", "lift", "roc_auc")
 _SMOOTH = ("average_precision", "brier", "log_loss", "mse", "rmse", "roc_auc")
 
 _FEW_ROWS = 1_000  # Up to here the guards are at full strength. They fade as the noise does.
@@ -93,7 +92,7 @@ def make_plan(problem: Problem, calibrate: bool, n_threads: int) -> Plan:
             return direct
         raw, calibrator = (), "platt"
     if not calibrate:
-        of_order = _OF_ORDER if is_binary else (*_OF_ORDER, "accuracy")
+        of_order = RANKING_METRICS if is_binary else (*RANKING_METRICS, "accuracy")
         return Plan(labelled, brier, raw, scale_is_free=metric.name in of_order)
     return Plan(labelled, brier, raw, calibrated, calibrator, needs_own_cut, scale_is_free=True)
 

@@ -35,7 +35,7 @@ def score_models(
     """
     n_threads = count_threads(n_jobs)
     problem = read_problem(predictions, y, metric, sample_weight, classes, names, model_axis)
-    scores = native.score_models(*problem.native(), n_threads)
+    scores = score_each(problem, n_threads)
     advise_on_class_order(problem)
     return scores
 
@@ -58,12 +58,25 @@ def score_one_model(
     if len(problem.y) != len(model):
         raise ValueError(f"p has {len(model)} rows, but y has {len(problem.y)}")
     check_same_index(y=y, p=p, sample_weight=sample_weight)
-    return float(native.score_models(*problem.native(), count_threads(None))[0])
+    return float(score_each(problem)[0])
+
+
+def score_each(problem: Problem, n_threads: int = 0) -> Floats:
+    """Return each model's own score, by default on every usable CPU."""
+    return native.score_models(*problem.native(), n_threads)
+
+
+def score_blend(problem: Problem, blend: Floats) -> float:
+    """Return the score of a blend of the problem's models."""
+    return float(score_each(_alone(blend, problem))[0])
 
 
 def assess(blend: Floats, problem: Problem, n_threads: int) -> selection.Selection:
     """Return the selection of a blend on its own, for its score and threshold."""
     options = selection.SelectOptions()
     options.steps = 1
-    alone = dataclasses.replace(problem, predictions=Predictions((blend,), ("blend",)))
-    return selection.select(*alone.native(), options, n_threads)
+    return selection.select(*_alone(blend, problem).native(), options, n_threads)
+
+
+def _alone(blend: Floats, problem: Problem) -> Problem:
+    return dataclasses.replace(problem, predictions=Predictions((blend,), ("blend",)))

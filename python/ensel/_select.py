@@ -7,7 +7,7 @@ from typing import Any, Literal
 from numpy.typing import ArrayLike
 
 from ensel._advice import advise_on_selection
-from ensel._arguments import count_threads
+from ensel._arguments import Seed, as_seed, count_threads
 from ensel._ensemble import Ensemble, ensemble_from
 from ensel._metric import Metric
 from ensel._options import as_options
@@ -43,7 +43,7 @@ def select(
     model_axis: int = 1,
     on_invalid: Literal["raise", "drop"] = "raise",
     n_jobs: int | None = None,
-    random_state: int = 0,
+    random_state: Seed = 0,
     progress: bool = False,
 ) -> Ensemble:
     """Build an ensemble by adding, step by step, the model that helps the metric most.
@@ -102,8 +102,8 @@ def select(
         Whether a model that holds NaN or infinity is an error, or is left out with a warning.
     n_jobs : int, optional
         The most threads to use. By default, every usable CPU. No result depends on it.
-    random_state : int, default 0
-        The seed for the bags.
+    random_state : int, Generator, RandomState or None, default 0
+        The seed for the bags, or a generator to draw it from; None is NumPy's global one.
     progress : bool, default False
         Whether to count the steps on standard error.
 
@@ -132,7 +132,7 @@ def select(
         "max_models": max_models,
         "budget": budget,
         "on_invalid": on_invalid,
-        "random_state": random_state,
+        "random_state": as_seed(random_state),
     }
     options = as_options(problem.predictions.layout, costs=costs, **settings)
     if calibrate_output is not None:

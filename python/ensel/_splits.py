@@ -24,16 +24,28 @@ def read_splits(cv: Any, groups: ArrayLike | None, problem: Problem, seed: int) 
     if isinstance(cv, numbers.Integral) and not isinstance(cv, bool):
         folds = _assign_folds(int(cv), labels, problem, np.random.default_rng(seed))
         return [(np.flatnonzero(folds != k), np.flatnonzero(folds == k)) for k in range(int(cv))]
+    splits = follow_cv(cv, np.zeros((n_rows, 1)), problem.y, labels)
+    for fold, pair in enumerate(splits):
+        for kind, rows in zip(("training", "test"), pair, strict=True):
+            if len(rows) == 0:
+                raise ValueError(
+                    f"cv: the {kind} rows of fold {fold} are empty; every fold needs at least one"
+                )
+    return splits
+
+
+def follow_cv(cv: Any, X: Any, y: NDArray[Any], groups: Any) -> list[Split]:
+    """Return the rows that a splitter or a list of pairs gives. Some may be empty."""
     if isinstance(cv, str | bytes | type) or not (hasattr(cv, "split") or isinstance(cv, Iterable)):
         raise TypeError(
             "cv must be a count of folds, a splitter such as KFold(5), or (train, test) pairs; "
             f"got {cv!r}"
         )
     if hasattr(cv, "split"):
-        cv = cv.split(np.zeros((n_rows, 1)), problem.y, labels)
-    elif labels is not None:
+        cv = cv.split(X, y, groups)
+    elif groups is not None:
         raise ValueError("groups does not apply when cv lists the rows itself; leave it out")
-    splits = [_read_pair(pair, fold, n_rows) for fold, pair in enumerate(cv)]
+    splits = [_read_pair(pair, fold, len(y)) for fold, pair in enumerate(cv)]
     if not splits:
         raise ValueError("cv holds no (train, test) pair; a generator can be used only once")
     return splits
@@ -118,8 +130,6 @@ def _read_rows(name: str, given: Any, n_rows: int) -> Rows:
         if len(rows) != n_rows:
             raise ValueError(f"{name} are a mask of {len(rows)} entries, but y has {n_rows}")
         rows = np.flatnonzero(rows)
-    if rows.size == 0:
-        raise ValueError(f"{name} are empty; every fold needs at least one")
     outside = rows[(rows < 0) | (rows >= n_rows)]
     if outside.size > 0:
         raise ValueError(f"{name} hold {outside[0]}, but positions are 0 to {n_rows - 1}")

@@ -279,9 +279,9 @@ def test_a_candidates_error_names_it():
         ({"cv": 1}, "cv must be"),
         ({"cv": "prefitted"}, "cv must be a count"),
         ({"cv": "prefit"}, "'untrainable' is not fitted"),
-        ({"cv": []}, "cv holds no test row"),
+        ({"cv": []}, "cv holds no .train, test. pair"),
         ({"cv": [([0, 1], [1, 2])]}, "both trains and tests on row 1"),
-        ({"cv": [([0, 1], [999])]}, "pair of row positions"),
+        ({"cv": [([0, 1], [999])]}, "positions are 0 to 149"),
     ],
 )
 def test_bad_arguments_are_refused_before_any_training(parameters, message):

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from ensel._arguments import Floats, as_real_array
+from ensel._text_table import text_table
 
 _ROWS_SHOWN = 40
 
@@ -79,11 +80,7 @@ class Table:
         cells = [["", *map(str, self.columns)]]
         for name, values in zip(self.rows[:_ROWS_SHOWN], self.values, strict=False):
             cells.append([str(name), *(f"{value:z.3f}" for value in values)])
-        first, *widths = (max(map(len, column)) for column in zip(*cells, strict=True))
-        lines = [
-            "  ".join([name.ljust(first), *map(str.rjust, numbers, widths)])
-            for name, *numbers in cells
-        ]
+        lines = [text_table(cells)]
         if len(self.rows) > _ROWS_SHOWN:
             lines.append(f"... {len(self.rows):,} rows in all")
         return "\n".join(lines)

@@ -48,7 +48,7 @@ class RealAdaBoostClassifier(_AdaBoost):
         The number of rounds.
     learning_rate : float, default 1
         The share of each round's output that is added.
-    random_state : int, RandomState or None, default 0
+    random_state : int, Generator, RandomState or None, default 0
         The seed for the copies of ``estimator``.
 
     Attributes
@@ -98,7 +98,7 @@ class LogLossBoostClassifier(_AdaBoost):
         The most rounds. Boosting ends at a model that is no better than chance.
     learning_rate : float, default 1
         The share of each round's vote that is added.
-    random_state : int, RandomState or None, default 0
+    random_state : int, Generator, RandomState or None, default 0
         The seed for the copies of ``estimator``.
 
     Attributes

@@ -90,7 +90,7 @@ class AdaptiveBaggingRegressor(RegressorMixin, _AdaptiveBagging):
         The models in each stage.
     max_stages : int, default 10
         The most stages to try; 1 gives plain bagging.
-    random_state : int, RandomState or None, default 0
+    random_state : int, Generator, RandomState or None, default 0
         The seed for the draws and for the copies of ``estimator``.
 
     Attributes

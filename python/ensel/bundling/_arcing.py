@@ -21,7 +21,7 @@ class ArcX4Classifier(StagewiseClassifier):
         It needs neither weights nor probabilities. The default is a full tree.
     n_estimators : int, default 50
         The number of rounds.
-    random_state : int, RandomState or None, default 0
+    random_state : int, Generator, RandomState or None, default 0
         The seed for the draws and for the copies of ``estimator``.
 
     Attributes

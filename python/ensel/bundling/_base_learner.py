@@ -10,7 +10,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from sklearn.utils import get_tags
 
 from ensel._arguments import Floats
-from ensel._training.data import Rows
+from ensel._splits import Rows
 from ensel._training.folds import fit_clone, weight_keyword
 from ensel.bundling._sample import Sample
 from ensel.bundling._settings import new_generator

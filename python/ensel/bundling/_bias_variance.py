@@ -65,7 +65,7 @@ def bias_variance(
         The noiseless targets of the test rows, which separate the noise from the bias.
     n_resamples : int, default 50
         The number of fits. The squared bias is too high by about ``variance / n_resamples``.
-    random_state : int, RandomState or None, default 0
+    random_state : int, Generator, RandomState or None, default 0
         The seed. With the same one, every estimator sees the same resamples.
 
     Returns

@@ -53,7 +53,7 @@ class BumpingRegressor(RegressorMixin, _Bumping):
         It should be too small to fit the rows exactly. The default is a tree of depth 3.
     n_estimators : int, default 50
         The number of bootstrap samples.
-    random_state : int, RandomState or None, default 0
+    random_state : int, Generator, RandomState or None, default 0
         The seed for the draws and for the copies of ``estimator``.
 
     Attributes

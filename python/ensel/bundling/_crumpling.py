@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
 
-from ensel._arguments import Floats
-from ensel._training.data import as_seed, split_data
+from ensel._arguments import Floats, as_seed
+from ensel._training.data import split_data
 from ensel.bundling._base_learner import Bundle, probabilities
 from ensel.bundling._classifiers import Classifier
 from ensel.bundling._sample import read_new_rows, read_sample
@@ -51,7 +51,7 @@ class CrumplingRegressor(RegressorMixin, _Crumpling):
         The default is a full tree.
     cv : int, splitter or (train, test) pairs, default 5
         A count gives shuffled folds.
-    random_state : int, RandomState or None, default 0
+    random_state : int, Generator, RandomState or None, default 0
         The seed for the folds and for the copies of ``estimator``.
 
     Attributes

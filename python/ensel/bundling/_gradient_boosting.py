@@ -9,7 +9,7 @@ from sklearn.base import RegressorMixin
 from sklearn.tree import DecisionTreeRegressor
 
 from ensel._arguments import Floats, check_choice
-from ensel._training.data import Rows
+from ensel._splits import Rows
 from ensel.bundling import _losses
 from ensel.bundling._base_learner import BaseLearner
 from ensel.bundling._sample import Sample
@@ -126,7 +126,7 @@ class StochasticGradientBoostingRegressor(RegressorMixin, _GradientBoosting):
     trim : float, default 0
         Each tree is grown without the lightest rows that together hold this share of the weight.
         A row weighs its sample weight times the size of its gradient.
-    random_state : int, RandomState or None, default 0
+    random_state : int, Generator, RandomState or None, default 0
         The seed for the draws and the trees.
 
     Attributes

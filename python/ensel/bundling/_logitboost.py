@@ -29,7 +29,7 @@ class LogitBoostClassifier(LogisticBoosting):
         The share of each round's output that is added.
     max_response : float, default 4
         The cap on the size of ``(y - p) / w``, which grows without bound for a confident error.
-    random_state : int, RandomState or None, default 0
+    random_state : int, Generator, RandomState or None, default 0
         The seed for the copies of ``estimator``.
 
     Attributes

@@ -143,7 +143,7 @@ class BayesianModelAveragingRegressor(RegressorMixin, _ModelAveraging):
     max_variables : int, optional
         The most variables in a model. Set it when the variables are nearly as many as the rows,
         since BIC then favours models that fit the noise.
-    random_state : int, RandomState or None, default 0
+    random_state : int, Generator, RandomState or None, default 0
         The seed for the walk.
 
     Attributes

@@ -200,7 +200,7 @@ class GMDHRegressor(_Network):
         The most layers. Each can double the degree.
     validation_fraction : float, default 0.3
         The share of the rows that scores the nodes.
-    random_state : int, RandomState or None, default 0
+    random_state : int, Generator, RandomState or None, default 0
         The seed for the split.
 
     Attributes

@@ -11,7 +11,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ensel._arguments import Floats, as_finite_vector, as_weights, check_same_index
-from ensel._training.data import Rows
+from ensel._splits import Rows
 
 MAX_MEAN_REPEATS = 4
 

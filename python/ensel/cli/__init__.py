@@ -3,3 +3,5 @@
 from ensel.cli._main import main
 
 __all__ = ["main"]
+
+main.__module__ = __name__

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 import ensel
 from ensel._metric import as_metric
+from ensel._text_table import text_table
 from ensel._warnings import warns_once
 from ensel.combine._averages import average, bayesian_average, best
 from ensel.combine._learners import advisor_perceptron, stack
@@ -56,8 +57,7 @@ class Comparison:
         for name, result in self.results.items():
             spread = f"{result.scores.std(ddof=1):#.3g}" if len(result.scores) > 1 else "-"
             table.append((name, f"{result.mean:#.6g}", spread))
-        first, second, third = (max(map(len, column)) for column in zip(*table, strict=True))
-        lines = [f"{name:<{first}}  {mean:>{second}}  {std:>{third}}" for name, mean, std in table]
+        lines = [text_table(table)]
         if self.skipped:
             lines.append(f"skipped: {', '.join(self.skipped)}")
         return "\n".join(lines)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 import ensel
-from ensel._arguments import Floats, check_count
+from ensel._arguments import Floats, Seed, as_seed
 from ensel._problem import read_problem
 from ensel.combine._combination import Combination, Rule, as_one_model, as_values
 
@@ -22,7 +22,7 @@ class Inputs(TypedDict, total=False):
     model_axis: int
     on_invalid: Literal["raise", "drop"]
     n_jobs: int | None
-    random_state: int
+    random_state: Seed
 
 
 class NotApplicableError(ValueError):
@@ -44,7 +44,7 @@ class Training:
     ) -> None:
         check_keywords(method, inputs)
         self.method, self.n_jobs = method, inputs.get("n_jobs")
-        self.seed = check_count("random_state", inputs.get("random_state", 0), 0, 2**32 - 1)
+        self.seed = as_seed(inputs.get("random_state", 0))
         weights, classes = inputs.get("sample_weight"), inputs.get("classes")
         axis = inputs.get("model_axis", 1)
         problem = read_problem(predictions, y, metric, weights, classes, inputs.get("names"), axis)

@@ -8,11 +8,10 @@ from numpy.typing import ArrayLike
 
 from ensel import Metric
 from ensel._arguments import Floats
+from ensel._metric import RANKING_METRICS
 from ensel._warnings import warns_once
 from ensel.combine._combination import Combination
 from ensel.combine._training import Inputs, Training
-
-_RANKING_METRICS = ("roc_auc", "average_precision", "break_even", "lift")
 
 
 @warns_once
@@ -65,7 +64,7 @@ def rank_average(
     training = Training("rank_average", predictions, y, metric, inputs)
     metric = training.metric
     if training.problem.classes is None or not (
-        metric.name in _RANKING_METRICS
+        metric.name in RANKING_METRICS
         or metric._is_function
         or metric._options.get("threshold") == "best"
     ):

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ensel import Metric, score_models
-from ensel._arguments import Floats, check_choice, check_count, check_same_index
+from ensel._arguments import Floats, Seed, as_seed, check_choice, check_count, check_same_index
 from ensel._metric import as_metric
 from ensel.compress._features import Features, Matrix
 from ensel.compress._generators import munge, smear
@@ -43,7 +43,7 @@ def distill(
     metric: str | Metric | None = None,
     classes: ArrayLike | None = None,
     categorical: Iterable[Hashable] | None = None,
-    random_state: int = 0,
+    random_state: Seed = 0,
 ) -> Student:
     """Train a small net or tree on the teacher's predictions for ``X`` and for many more rows.
 
@@ -78,7 +78,7 @@ def distill(
         probability of the last.
     categorical : list, optional
         Columns whose numbers are only codes: a frame's by name, an array's by position.
-    random_state : int, default 0
+    random_state : int, Generator, RandomState or None, default 0
         The seed.
 
     Returns
@@ -96,7 +96,7 @@ def distill(
     >>> small, small.predict(X[::50]).tolist()
     (<Student: a 4-16-3 net>, [0, 1, 2])
     """
-    seed = check_count("random_state", random_state, 0, 2**32 - 1)
+    seed = as_seed(random_state)
     train = _trainer(student, hidden_layers, epochs, max_leaves, seed)
     if isinstance(categorical, Iterator):
         categorical = list(categorical)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ensel._arguments import Floats, check_count, check_number
+from ensel._arguments import Floats, Seed, as_seed, check_count, check_number
 from ensel.compress._mixture import Mixture
 from ensel.compress._neighbours import nearest_neighbours
 from ensel.compress._rows import Positions, as_rows
@@ -26,7 +26,7 @@ def munge(
     s: float = 1.0,
     categorical: Iterable[Hashable] | None = None,
     batch_size: int | None = None,
-    random_state: int = 0,
+    random_state: Seed = 0,
 ) -> Any:
     """Make rows by mixing each row of ``X`` with its nearest neighbour (MUNGE).
 
@@ -45,7 +45,7 @@ def munge(
         Columns whose numbers are only codes: a frame's by name, an array's by position.
     batch_size : int, optional
         Return an iterator over batches of this many rows, each made when it is asked for.
-    random_state : int, default 0
+    random_state : int, Generator, RandomState or None, default 0
         The seed.
 
     Returns
@@ -87,7 +87,7 @@ def random_columns(
     *,
     categorical: Iterable[Hashable] | None = None,
     batch_size: int | None = None,
-    random_state: int = 0,
+    random_state: Seed = 0,
 ) -> Any:
     """Make rows by drawing each column on its own from its values in ``X`` (RANDOM).
 
@@ -110,7 +110,7 @@ def smear(
     replace_probability: float = 0.5,
     categorical: Iterable[Hashable] | None = None,
     batch_size: int | None = None,
-    random_state: int = 0,
+    random_state: Seed = 0,
 ) -> Any:
     """Make rows by replacing some columns of a random row, each from another random row.
 
@@ -145,7 +145,7 @@ def nbe(
     n_components: int = 50,
     categorical: Iterable[Hashable] | None = None,
     batch_size: int | None = None,
-    random_state: int = 0,
+    random_state: Seed = 0,
 ) -> Any:
     """Make rows by sampling a mixture fitted to ``X`` (naive Bayes estimation).
 
@@ -184,13 +184,13 @@ class _Job:
         n_samples: int,
         categorical: Iterable[Hashable] | None,
         batch_size: int | None,
-        random_state: int,
+        random_state: Seed,
     ) -> None:
         self._n_samples = check_count("n_samples", n_samples, 1, MAX_SAMPLES)
         if batch_size is not None:
             batch_size = check_count("batch_size", batch_size, 1, MAX_SAMPLES)
         self._batch_size = batch_size
-        seed = check_count("random_state", random_state, 0, 2**32 - 1)
+        seed = as_seed(random_state)
         self.choices, self.uniforms, self.normals = np.random.default_rng(seed).spawn(3)
         self.table = Table(as_rows("X", X), categorical)
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from ensel._text_table import text_table
 from ensel.compress._rows import Rows
 
 _TIMED_ROWS = 1_000
@@ -61,9 +62,7 @@ class Report:
         ]
         if self.metric is not None:
             table.append((self.metric, f"{teacher.score:#.4g}", f"{student.score:#.4g}", ""))
-        first, *widths = (max(map(len, column)) for column in zip(*table, strict=True))
-        lines = ([name.ljust(first), *map(str.rjust, cells, widths)] for name, *cells in table)
-        return "\n".join("  ".join(line).rstrip() for line in lines)
+        return text_table(table)
 
 
 def _costs(

@@ -17,7 +17,7 @@ _CACHED_ROWS = 512  # A net's hidden layers for this many rows stay in the proce
 class Student:
     """A net or a tree that takes the same raw rows as its teacher. It comes from `distill`.
 
-    It pickles, and holds neither the teacher nor any row.
+    It is not built directly. It pickles, and holds neither the teacher nor any row.
 
     Attributes
     ----------

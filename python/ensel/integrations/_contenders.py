@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ensel import Selector, score_models
+from ensel._arguments import Floats
 from ensel.integrations._scorers import BINARY_CLIP, Equivalent, Models
 
-Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
 # The host rounds errors to these decimals, and then takes those within this share as tied.

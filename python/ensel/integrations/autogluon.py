@@ -16,12 +16,11 @@ from autogluon.core.models.greedy_ensemble import ensemble_selection as host
 from numpy.typing import NDArray
 
 from ensel import Metric, auto_select
-from ensel._arguments import check_flag, count_threads
+from ensel._arguments import Floats, check_flag, count_threads
 from ensel.integrations._contenders import (
     DECIMALS,
     TIE,
     Counted,
-    Floats,
     Indices,
     RunningMean,
     Screened,

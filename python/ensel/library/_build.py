@@ -7,8 +7,8 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from ensel._arguments import check_flag, count_threads
-from ensel._training.data import Data, as_seed
+from ensel._arguments import Seed, as_seed, check_flag, count_threads
+from ensel._training.data import Data
 from ensel._training.folds import run_folds
 from ensel._warnings import warn
 from ensel.library._digests import digests
@@ -32,7 +32,7 @@ def build(
     groups: ArrayLike | None = None,
     folder: str | os.PathLike[str] | None = None,
     n_jobs: int | None = None,
-    random_state: Any = 0,
+    random_state: Seed = 0,
     progress: bool | None = None,
 ) -> Library:
     """Train many varied models, and gather their predictions for rows that they did not see.
@@ -61,7 +61,7 @@ def build(
         Where to store each fit as it finishes. The same call again resumes the run.
     n_jobs : int, optional
         The joblib workers. By default one, or what `joblib.parallel_config` sets.
-    random_state : int, RandomState or None, default 0
+    random_state : int, Generator, RandomState or None, default 0
         The seed for the folds and the preset. ``estimators`` keep their own.
     progress : bool, optional
         Whether to draw a bar on standard error. By default, only if that is a terminal.

@@ -15,7 +15,8 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, gen_batches
 from threadpoolctl import ThreadpoolController
 
-from ensel._training.data import Data, Rows
+from ensel._splits import Rows
+from ensel._training.data import Data
 from ensel._training.folds import pooled
 from ensel.library._encoder import Encoder
 from ensel.library._recipes import Recipe, UsersOwn

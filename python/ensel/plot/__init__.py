@@ -11,3 +11,7 @@ from ensel.plot._trajectory import trajectory
 from ensel.plot._weights import weights
 
 __all__ = ["metric_map", "reliability", "report", "trajectory", "weights"]
+
+# Pickles name the public module, so that the private ones are free to move.
+for _name in __all__:
+    globals()[_name].__module__ = __name__

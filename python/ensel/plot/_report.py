@@ -17,10 +17,11 @@ from ensel._html import as_text, heaviest_first, table, weight_rows
 from ensel._metric import as_metric
 from ensel._predictions import find_invalid
 from ensel._problem import Problem
+from ensel._scoring import score_blend, score_each
 from ensel.plot._metric_map import metric_map
 from ensel.plot._page import page, picture
 from ensel.plot._reliability import reliability
-from ensel.plot._rows import check_ensemble, read_rows, score_blend, score_each
+from ensel.plot._rows import check_ensemble, read_rows
 from ensel.plot._trajectory import trajectory
 from ensel.plot._weights import family_shares
 

@@ -1,15 +1,13 @@
 """An ensemble, and the rows that it is measured on."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 from numpy.typing import ArrayLike
 
 from ensel import Ensemble, Metric
-from ensel._arguments import Floats, check_same_index, count_threads
-from ensel._core.metric import score_models
-from ensel._predictions import Predictions, read_members
+from ensel._arguments import check_same_index
+from ensel._predictions import read_members
 from ensel._problem import Problem, make_problem
 
 
@@ -45,13 +43,3 @@ def read_rows(
     indexed = predictions[keys[0]] if is_keyed else predictions
     check_same_index(predictions=indexed, y=y, sample_weight=sample_weight)
     return problem
-
-
-def score_each(problem: Problem) -> Floats:
-    """Return each model's own score."""
-    return score_models(*problem.native(), count_threads(None))
-
-
-def score_blend(problem: Problem, blend: Floats) -> float:
-    """Return the score of a blend of the problem's models."""
-    return float(score_each(replace(problem, predictions=Predictions((blend,), ("blend",))))[0])

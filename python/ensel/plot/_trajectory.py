@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike
 from ensel import Ensemble, Metric
 from ensel._arguments import count_threads
 from ensel._metric import as_metric
+from ensel._scoring import score_blend, score_each
 from ensel.plot._axes import axes_for
-from ensel.plot._rows import check_ensemble, read_rows, score_blend, score_each
+from ensel.plot._rows import check_ensemble, read_rows
 from ensel.plot._text import write
 
 _MOST_MARKERS = 30

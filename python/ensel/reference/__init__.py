@@ -9,3 +9,7 @@ from ensel.reference._metrics import score
 from ensel.reference._selection import Selection, select
 
 __all__ = ["Isotonic", "Platt", "Selection", "pav", "score", "select"]
+
+# Pickles name the public module, so that the private ones are free to move.
+for _name in __all__:
+    globals()[_name].__module__ = __name__

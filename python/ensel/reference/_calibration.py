@@ -9,7 +9,13 @@ Floats = NDArray[np.float64]
 
 
 def pav(y: ArrayLike, sample_weight: ArrayLike | None = None, increasing: bool = True) -> Floats:
-    """Return the monotone sequence nearest to ``y``, as `ensel.calibration.pav` does."""
+    """Return the monotone sequence nearest to ``y``, as `ensel.calibration.pav` does.
+
+    Examples
+    --------
+    >>> pav([1, 3, 2])
+    array([1. , 2.5, 2.5])
+    """
     targets = np.asarray(y, dtype=np.float64)
     weights = _weights(sample_weight, len(targets))
     kept = weights > 0
@@ -19,14 +25,17 @@ def pav(y: ArrayLike, sample_weight: ArrayLike | None = None, increasing: bool =
 
 
 class Isotonic:
-    """The best monotone function of the scores, as `ensel.calibration.Isotonic` fits it."""
+    """The best monotone function of the scores, as `ensel.calibration.Isotonic` fits it.
 
-    def __init__(
-        self, increasing: bool = True, interpolation: str = "linear", *, n_jobs: int | None = None
-    ) -> None:
+    Examples
+    --------
+    >>> Isotonic().fit([1, 2, 3], [0, 1, 0]).predict([1, 3])
+    array([0. , 0.5])
+    """
+
+    def __init__(self, increasing: bool = True, interpolation: str = "linear") -> None:
         self.increasing = increasing
         self.interpolation = interpolation
-        self.n_jobs = n_jobs
 
     def fit(
         self,
@@ -61,11 +70,16 @@ class Isotonic:
 
 
 class Platt:
-    """The sigmoid ``1 / (1 + exp(A f + B))``, as `ensel.calibration.Platt` fits it."""
+    """The sigmoid ``1 / (1 + exp(A f + B))``, as `ensel.calibration.Platt` fits it.
 
-    def __init__(self, logit: bool = False, *, n_jobs: int | None = None) -> None:
+    Examples
+    --------
+    >>> Platt().fit([-1, 1], [0, 1]).predict([0, 1]).round(3)
+    array([0.5  , 0.667])
+    """
+
+    def __init__(self, logit: bool = False) -> None:
         self.logit = logit
-        self.n_jobs = n_jobs
 
     def fit(
         self,

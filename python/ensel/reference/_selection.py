@@ -15,7 +15,10 @@ TIE_TOLERANCE = 1e-12
 
 @dataclass(frozen=True, eq=False)
 class Selection:
-    """Every pick, the score after each, and the models' weights in the best prefix of picks."""
+    """Every pick, the score after each, and the models' weights in the best prefix of picks.
+
+    It is the result of `select`, and is not built directly.
+    """
 
     order: Array
     trajectory: Array

@@ -36,7 +36,7 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator): 
     n_jobs : int, optional
         The joblib workers for the folds, by default one, and the most threads for a calibrator
         given by name, by default every usable CPU.
-    random_state : int, RandomState or None, default 0
+    random_state : int, Generator, RandomState or None, default 0
         The seed for the folds.
 
     Attributes

@@ -10,8 +10,8 @@ from sklearn.utils import check_array, column_or_1d, indexable
 from sklearn.utils.multiclass import check_classification_targets, unique_labels
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ensel._arguments import as_weights
-from ensel._training.data import Data, as_seed, split_data
+from ensel._arguments import as_seed, as_weights
+from ensel._training.data import Data, split_data
 
 
 def read_data(
@@ -29,7 +29,12 @@ def read_data(
     X, targets, groups = indexable(X, column_or_1d(targets, warn=True), groups)
     weights = as_weights(sample_weight, len(targets))
     seed = as_seed(owner.random_state)
-    is_prefit = isinstance(owner.cv, str) and owner.cv == "prefit"
+    is_prefit = isinstance(owner.cv, str)
+    if is_prefit and owner.cv != "prefit":
+        raise TypeError(
+            "cv must be a count of folds, a splitter, (train, test) pairs or 'prefit'; "
+            f"got {owner.cv!r}"
+        )
 
     classes = None
     if is_classifier(owner):

@@ -223,7 +223,7 @@ class EnsembleSelectionClassifier(ClassifierMixin, _EnsembleSelection):  # type:
     n_jobs : int, optional
         The joblib workers for training, by default one, and the most threads for selection, by
         default every usable CPU.
-    random_state : int, RandomState or None, default 0
+    random_state : int, Generator, RandomState or None, default 0
         The seed for the folds and the selection. The candidates keep their own.
 
     Attributes

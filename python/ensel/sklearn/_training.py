@@ -7,7 +7,8 @@ from typing import Any
 from sklearn.utils import _safe_indexing
 
 from ensel._arguments import Floats
-from ensel._training.data import Data, Rows
+from ensel._splits import Rows
+from ensel._training.data import Data
 from ensel._training.folds import fit_clone, pooled, run_folds, weight_keyword
 from ensel._training.outputs import finite_range, gives_margins, made_finite, read_output
 from ensel._warnings import warn
