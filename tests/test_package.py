@@ -1,25 +1,64 @@
 """The package as a whole: what it offers, and the examples in its docstrings."""
 
 import doctest
+import inspect
+import pickle
+import sys
 
+import numpy as np
 import pytest
+from matplotlib import pyplot
 
-import ensel
 from fresh_python import run_python
+from public_api import REFERENCE, is_only_a_result, public_objects, reference
 
-DOCUMENTED = [
-    *(getattr(ensel, name) for name in ensel.__all__ if callable(getattr(ensel, name))),
-    *(getattr(ensel.metrics, name) for name in ensel.metrics.__all__),
-]
+PUBLIC = public_objects()
+each_name = pytest.mark.parametrize("name", PUBLIC)
 
 
-@pytest.mark.parametrize("public", DOCUMENTED, ids=lambda public: public.__name__)
-def test_the_example_in_each_docstring_is_true(public):
-    name = public.__name__
-    example = doctest.DocTestParser().get_doctest(public.__doc__, {name: public}, name, None, 0)
-    result = doctest.DocTestRunner(verbose=False).run(example)
-    assert result.attempted > 0
+def test_the_public_names_and_signatures_are_those_of_the_reference():
+    remedy = "the public API has changed; if that is meant, run python tests/public_api.py"
+    assert reference() == REFERENCE.read_text(encoding="utf-8"), remedy
+
+
+@each_name
+def test_the_examples_in_each_docstring_are_true(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    public = PUBLIC[name]
+    module = sys.modules[name.rpartition(".")[0]]
+    scope = {"np": np} | {other: getattr(module, other) for other in module.__all__}
+    documented = [public]
+    if inspect.isclass(public):
+        documented += [member for key, member in vars(public).items() if key[0] != "_"]
+    text = "\n\n".join(part.__doc__ for part in documented if ">>>" in (part.__doc__ or ""))
+    pyplot.switch_backend("agg")
+    examples = doctest.DocTestParser().get_doctest(text, scope, name, None, 0)
+    result = doctest.DocTestRunner(verbose=False).run(examples)
+    pyplot.close("all")
+    assert result.attempted > 0 or is_only_a_result(public)
     assert result.failed == 0
+
+
+def test_public_names_pickle_under_their_public_modules():
+    for name, public in PUBLIC.items():
+        assert f"{public.__module__}.{public.__qualname__}" == name
+        assert pickle.loads(pickle.dumps(public)) is public
+
+
+@pytest.mark.parametrize(
+    ("argument", "default"),
+    [("random_state", 0), ("n_jobs", None), ("classes", None), ("model_axis", 1)],
+)
+def test_a_shared_option_is_a_keyword_with_one_default(argument, default):
+    signatures = {
+        name: inspect.signature(public).parameters
+        for name, public in PUBLIC.items()
+        if not is_only_a_result(public)
+    }
+    found = {name: taken[argument] for name, taken in signatures.items() if argument in taken}
+    expected = (inspect.Parameter.KEYWORD_ONLY, default)
+    assert found
+    assert [name for name, its in found.items() if (its.kind, its.default) != expected] == []
 
 
 def test_a_submodule_is_imported_on_first_use():

@@ -1,22 +1,11 @@
 """The table that every analysis returns, and the examples in the docstrings."""
 
-import doctest
 import pickle
 
 import numpy as np
 import pytest
 
-from ensel import analysis
 from ensel.analysis import Table
-
-
-@pytest.mark.parametrize("name", [name for name in analysis.__all__ if name != "METRICS"])
-def test_the_example_in_each_docstring_is_true(name):
-    text = getattr(analysis, name).__doc__
-    example = doctest.DocTestParser().get_doctest(text, vars(analysis).copy(), name, None, 0)
-    result = doctest.DocTestRunner(verbose=False).run(example)
-    assert result.attempted > 0
-    assert result.failed == 0
 
 
 def test_a_table_copies_its_values_converts_and_pickles():

@@ -1,7 +1,5 @@
 """What every estimator promises: scikit-learn's conventions, and clear refusals."""
 
-import doctest
-
 import numpy as np
 import pytest
 from sklearn import clone
@@ -51,16 +49,6 @@ def test_every_estimator_is_checked():
 def test_scikit_learns_checks_pass(estimator):
     check_estimator(estimator)
     check_dataframe_column_names_consistency(type(estimator).__name__, estimator)
-
-
-@pytest.mark.parametrize("name", b.__all__)
-def test_the_example_in_each_docstring_is_true(name):
-    public = getattr(b, name)
-    scope = {name: public, "np": np}
-    example = doctest.DocTestParser().get_doctest(public.__doc__, scope, name, None, 0)
-    result = doctest.DocTestRunner(verbose=False).run(example)
-    assert result.attempted > 0
-    assert result.failed == 0
 
 
 @each_estimator

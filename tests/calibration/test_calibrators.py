@@ -1,6 +1,5 @@
 """What every calibrator promises."""
 
-import doctest
 import os
 import pickle
 import subprocess
@@ -12,7 +11,6 @@ import polars as pl
 import pytest
 from numpy.testing import assert_array_equal
 
-from ensel import calibration
 from ensel.calibration import Beta, Isotonic, Platt, Temperature, VennAbers
 
 X = np.array([0.125, 0.5, 0.375, 0.75, 0.625])
@@ -91,16 +89,6 @@ def test_pickles_name_only_the_public_module(model):
 def test_repr_shows_the_options_that_were_set():
     assert repr(Platt()) == "Platt()"
     assert repr(Isotonic(False, n_jobs=2)) == "Isotonic(increasing=False, n_jobs=2)"
-
-
-@pytest.mark.parametrize("name", calibration.__all__)
-def test_docstring_examples_hold(name):
-    example = doctest.DocTestParser().get_doctest(
-        getattr(calibration, name).__doc__, vars(calibration), name, None, 0
-    )
-    failed, attempted = doctest.DocTestRunner().run(example)
-    assert attempted > 0
-    assert failed == 0
 
 
 DIGESTS = """

@@ -1,6 +1,5 @@
 """What all the baselines share: inputs, results and refusals."""
 
-import doctest
 import pickle
 
 import numpy as np
@@ -127,12 +126,3 @@ def test_predict_takes_the_features_that_were_fitted_and_no_others():
         fitted.predict(p, X=X[:, :1])
     with pytest.raises(TypeError, match="X does not apply to best"):
         combine.best(p, y, "auc").predict(p, X=X)
-
-
-@pytest.mark.parametrize("name", combine.__all__)
-def test_the_example_in_each_docstring_is_true(name):
-    public = getattr(combine, name)
-    example = doctest.DocTestParser().get_doctest(public.__doc__, {name: public}, name, None, 0)
-    result = doctest.DocTestRunner(verbose=False).run(example)
-    assert result.attempted > 0
-    assert result.failed == 0

@@ -1,6 +1,5 @@
 """Students: what they learn, the rows that they take, and their report."""
 
-import doctest
 import pickle
 from functools import partial
 
@@ -228,11 +227,3 @@ def test_a_student_refuses_rows_that_it_cannot_read():
     many.loc[8999, "age"] = np.inf
     with pytest.raises(ValueError, match="column 'age' of X holds inf at row 8999"):
         student.predict(many)
-
-
-@pytest.mark.parametrize("name", ["distill", "munge", "nbe", "random_columns", "smear"])
-def test_the_example_in_each_docstring_is_true(name):
-    public = getattr(compress, name)
-    example = doctest.DocTestParser().get_doctest(public.__doc__, {name: public}, name, None, 0)
-    result = doctest.DocTestRunner(verbose=False).run(example)
-    assert (result.attempted > 0, result.failed) == (True, 0)

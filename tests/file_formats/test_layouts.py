@@ -1,13 +1,10 @@
 """Which columns are models, what they are called, and which class each column is for."""
 
-import doctest
-
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
 
-import ensel.io
 from ensel.io import read
 from prediction_files import as_lists, put
 
@@ -156,13 +153,6 @@ def test_tidymodels_files_work_as_they_are(shared, task, target, columns, n_mode
             assert np.array_equal(found.predictions[f"{path.stem}:{config}"], rows[columns])
             assert (found.y == rows[target]).all()
             assert (found.folds == rows["id"]).all()
-
-
-@pytest.mark.parametrize("public", [ensel.io.read, ensel.io.write])
-def test_the_example_in_each_docstring_is_true(public):
-    name = public.__name__
-    example = doctest.DocTestParser().get_doctest(public.__doc__, {name: public}, name, None, 0)
-    assert doctest.DocTestRunner(verbose=False).run(example).failed == 0
 
 
 @pytest.mark.parametrize("cell", ["", "NaN"])

@@ -1,20 +1,10 @@
-"""The adapters' modules: their examples, and what they say without their host."""
-
-import doctest
-import importlib
+"""The adapters' modules: what they say without their host."""
 
 import pytest
 
 from fresh_python import run_python
 
 HOSTS = ["autogluon", "tabarena"]
-
-
-@pytest.mark.parametrize("host", HOSTS)
-def test_the_examples_are_true(host):
-    result = doctest.testmod(importlib.import_module(f"ensel.integrations.{host}"))
-    assert result.attempted > 0
-    assert result.failed == 0
 
 
 @pytest.mark.parametrize("host", HOSTS)

@@ -1,6 +1,5 @@
 """Building a library, predicting with it, and keeping a part."""
 
-import doctest
 import pickle
 
 import numpy as np
@@ -15,7 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import ensel
-from ensel.library import Library, build, load
+from ensel.library import build
 from ensel.library._recipes import Recipe
 
 RANDOM = np.random.default_rng(0)
@@ -189,11 +188,3 @@ def test_unknown_models_are_refused():
         own(Ridge()).keep(["lasso"])
     with pytest.raises(TypeError, match="list of names"):
         own(Ridge()).predict(X, "ridge")
-
-
-@pytest.mark.parametrize("public", [Library, build, load])
-def test_the_example_in_each_docstring_is_true(public):
-    example = doctest.DocTestParser().get_doctest(public.__doc__, {}, public.__name__, None, 0)
-    result = doctest.DocTestRunner(verbose=False).run(example)
-    assert result.attempted > 0
-    assert result.failed == 0

@@ -1,13 +1,11 @@
 """Each plot draws the right numbers, and keeps names as text."""
 
-import doctest
 import itertools
 
 import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
-from matplotlib import pyplot
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
@@ -30,17 +28,6 @@ def ax():
 
 def texts(labels):
     return [label.get_text() for label in labels]
-
-
-@pytest.mark.parametrize("name", plot.__all__)
-def test_the_example_in_each_docstring_is_true(name):
-    pyplot.switch_backend("agg")
-    public = getattr(plot, name)
-    example = doctest.DocTestParser().get_doctest(public.__doc__, {name: public}, name, None, 0)
-    result = doctest.DocTestRunner(verbose=False).run(example)
-    pyplot.close("all")
-    assert result.attempted > 0
-    assert result.failed == 0
 
 
 def test_a_notebook_table_needs_no_matplotlib_and_given_axes_no_pyplot():

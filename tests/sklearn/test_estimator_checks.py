@@ -3,8 +3,6 @@
 This folder has no __init__.py, so that the installed scikit-learn wins the name ``sklearn``.
 """
 
-import doctest
-
 import pytest
 from sklearn.linear_model import Ridge, RidgeClassifier
 from sklearn.naive_bayes import GaussianNB
@@ -52,12 +50,3 @@ def test_scikit_learns_checks_pass(estimator, check):
 @pytest.mark.parametrize("estimator", ESTIMATORS[::2], ids=lambda model: type(model).__name__)
 def test_column_names_are_recorded_and_checked(estimator):
     check_dataframe_column_names_consistency(type(estimator).__name__, estimator)
-
-
-@pytest.mark.parametrize("name", ensel.sklearn.__all__)
-def test_the_example_in_each_docstring_is_true(name):
-    public = getattr(ensel.sklearn, name)
-    example = doctest.DocTestParser().get_doctest(public.__doc__, {name: public}, name, None, 0)
-    result = doctest.DocTestRunner(verbose=False).run(example)
-    assert result.attempted > 0
-    assert result.failed == 0

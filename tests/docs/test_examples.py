@@ -1,0 +1,65 @@
+"""Every Python block in the README and docs/ runs.
+
+A page's blocks run in order, in an empty folder, and start with that page's names from
+`given_names`. After an expression, a comment that opens like a value (``['``, ``{'`` or ``array(``)
+must be that value's repr, spaces aside, up to any semicolon.
+"""
+
+import ast
+import re
+
+import pytest
+from matplotlib import pyplot
+
+from given_names import GIVEN
+from pages import FENCED, PAGES
+
+OTHER_LANGUAGES = {"cmake", "console", "cpp", "csv", "json", "sh", "text"}
+
+
+def python_of(page):
+    """Return the page's Python blocks as one program, in which lines keep their numbers."""
+    text = page.read_text(encoding="utf-8")
+    program = ""
+    for block in FENCED.finditer(text):
+        if block["language"] == "python":
+            gap = text.count("\n", 0, block.start("code")) - program.count("\n")
+            program += "\n" * gap + block["code"]
+    return program
+
+
+def run(program, filename, scope):
+    lines = program.splitlines()
+    for statement in ast.parse(program, filename).body:
+        shown = re.search(r"  # ((?:\['|\{'|array\()[^;]*)", lines[statement.end_lineno - 1])
+        if shown and isinstance(statement, ast.Expr):
+            value = eval(compile(ast.Expression(statement.value), filename, "eval"), scope)
+            assert repr(value).replace(" ", "") == shown[1].replace(" ", "")
+        else:
+            exec(compile(ast.Module([statement], []), filename, "exec"), scope)
+
+
+@pytest.mark.parametrize("page", list(filter(python_of, PAGES)), ids=lambda page: page.name)
+def test_the_examples_run_and_show_true_values(page, tmp_path, monkeypatch, request):
+    program = python_of(page)
+    monkeypatch.chdir(tmp_path)
+    pyplot.switch_backend("agg")
+    request.addfinalizer(lambda: pyplot.close("all"))
+    if 'parallel_config("dask")' in program:
+        request.getfixturevalue("dask_cluster")
+    run(program, str(page), GIVEN.get(page.name, dict)())
+
+
+def test_a_false_value_in_a_comment_fails():
+    with pytest.raises(AssertionError):
+        run("list('ab')  # ['a', 'c']", "page", {})
+
+
+def test_no_block_escapes_for_want_of_a_language():
+    unknown = [
+        (page.name, block["code"])
+        for page in PAGES
+        for block in FENCED.finditer(page.read_text(encoding="utf-8"))
+        if block["language"] not in {"python", *OTHER_LANGUAGES}
+    ]
+    assert unknown == []

@@ -1,0 +1,101 @@
+"""Imports point down, and the layers on top reach only a few of the core's private modules."""
+
+import ast
+import sys
+from pathlib import Path
+
+import pytest
+
+import ensel
+
+PACKAGE = Path(ensel.__file__).parent
+
+# Each layer on top, and the others that it may import. Every module outside them is the core.
+LAYERS = {
+    "reference": set(),
+    "_training": set(),
+    "analysis": set(),
+    "combine": set(),
+    "compress": set(),
+    "integrations": set(),
+    "io": set(),
+    "bundling": {"_training"},
+    "plot": {"analysis"},
+    "library": {"_training", "bundling"},
+    "sklearn": {"_training", "library"},
+    "study": {"analysis", "combine", "library", "plot"},
+    "cli": {"combine", "io", "plot"},
+    "__main__": {"cli"},
+}
+
+# The core's private modules that any layer may use: reading arguments, scoring, and giving output.
+SHARED = {
+    *("_arguments", "_labels", "_metric", "_predictions", "_problem", "_scoring", "_splits"),
+    *("_atomic_write", "_extras", "_html", "_text_table", "_warnings"),
+}
+
+# Every other import of a private module from outside its own layer.
+EXCEPTIONS = {
+    ("plot", "_ensemble"),
+    *(("sklearn", f"library.{name}") for name in ("_build", "_inputs", "_table")),
+    *(("study", f"library.{name}") for name in ("_build", "_inputs", "_presets", "_table")),
+}
+
+
+def imports_of(path):
+    """Yield the dotted names that a file imports, or reaches as ``ensel.name``."""
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        match node:
+            case ast.Import(names):
+                yield from (alias.name for alias in names)
+            case ast.ImportFrom("ensel", names):
+                yield from (f"ensel.{alias.name}" for alias in names)
+            case ast.ImportFrom(module, _, level):
+                assert level == 0, f"{path} has a relative import"
+                yield module
+            case ast.Attribute(ast.Name("ensel"), name) if name != "__version__":
+                yield f"ensel.{name}"
+
+
+def layer_of(module):
+    first = module.partition(".")[0]
+    return first if first in LAYERS else "core"
+
+
+IMPORTS = {
+    (layer_of(".".join(path.relative_to(PACKAGE).parts)), name)
+    for path in PACKAGE.rglob("*.py")
+    for name in imports_of(path)
+}
+INTERNAL = {(layer, name.removeprefix("ensel.")) for layer, name in IMPORTS if name[:6] == "ensel."}
+
+
+@pytest.mark.parametrize("layer", ["core", "reference"])
+def test_the_core_and_the_reference_import_only_numpy(layer):
+    packages = {name.partition(".")[0] for user, name in IMPORTS if user == layer}
+    assert packages - sys.stdlib_module_names - {"ensel"} == {"numpy"}
+
+
+def test_the_reference_shares_no_code_with_what_it_checks():
+    assert {layer_of(name) for user, name in INTERNAL if user == "reference"} == {"reference"}
+
+
+def test_imports_point_down():
+    order = ["core", *LAYERS]
+    for layer, below in LAYERS.items():
+        assert below <= set(order[: order.index(layer)])
+    upward = {
+        (user, name)
+        for user, name in INTERNAL
+        if layer_of(name) not in {"core", user, *LAYERS.get(user, ())}
+    }
+    assert upward == set()
+
+
+def test_layers_use_only_the_listed_private_modules():
+    private = {
+        (user, name)
+        for user, name in INTERNAL
+        if "._" in f".{name}" and layer_of(name) not in (user, "_training") and name not in SHARED
+    }
+    assert private == EXCEPTIONS
