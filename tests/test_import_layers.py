@@ -31,7 +31,7 @@ LAYERS = {
 # The core's private modules that any layer may use: reading arguments, scoring, and giving output.
 SHARED = {
     *("_arguments", "_labels", "_metric", "_predictions", "_problem", "_scoring", "_splits"),
-    *("_atomic_write", "_extras", "_html", "_text_table", "_warnings"),
+    *("_atomic_write", "_extras", "_html", "_text", "_warnings"),
 }
 
 # Every other import of a private module from outside its own layer.

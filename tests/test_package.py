@@ -47,7 +47,13 @@ def test_public_names_pickle_under_their_public_modules():
 
 @pytest.mark.parametrize(
     ("argument", "default"),
-    [("random_state", 0), ("n_jobs", None), ("classes", None), ("model_axis", 1)],
+    [
+        ("random_state", 0),
+        ("n_jobs", None),
+        ("classes", None),
+        ("model_axis", 1),
+        ("progress", False),
+    ],
 )
 def test_a_shared_option_is_a_keyword_with_one_default(argument, default):
     signatures = {

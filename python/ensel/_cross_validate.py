@@ -24,6 +24,7 @@ from ensel._problem import Problem, read_problem
 from ensel._scoring import assess, score_each
 from ensel._select import select
 from ensel._splits import Rows, Split, read_splits
+from ensel._text import counted
 from ensel._warnings import warns_once
 
 
@@ -62,7 +63,7 @@ class CrossValidation:
         return float(self.scores.mean())
 
     def __repr__(self) -> str:
-        folds = "1 fold" if len(self.scores) == 1 else f"{len(self.scores)} folds"
+        folds = counted(len(self.scores), "fold")
         return f"<CrossValidation of {folds}, mean {self._metric_name} {self.mean:.6g}>"
 
 

@@ -142,18 +142,14 @@ def test_models_that_fail_are_reported_and_skipped():
         own(Broken(True))
 
 
-@pytest.mark.parametrize(
-    ("progress", "is_terminal", "is_shown"),
-    [(None, False, False), (None, True, True), (True, False, True), (False, True, False)],
-)
-def test_the_bar_is_for_terminals_unless_asked(
-    progress, is_terminal, is_shown, capsys, monkeypatch
-):
-    monkeypatch.setattr("sys.stderr.isatty", lambda: is_terminal)
-    own(Ridge(), Ridge(), progress=progress)
+def test_a_bar_is_drawn_only_if_asked_even_on_a_terminal(capsys, monkeypatch):
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    own(Ridge(), Ridge())
+    assert capsys.readouterr() == ("", "")
+    own(Ridge(), Ridge(), progress=True)
     out, err = capsys.readouterr()
     assert out == ""
-    assert "#] 2 of 2 models" in err if is_shown else err == ""
+    assert "#] 2 of 2 models" in err
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 import ensel
-from ensel.cli._terminal import counted, progress
+from ensel._text import counted
+from ensel.cli._terminal import progress
 
 if TYPE_CHECKING:
     from ensel.io import PredictionFiles

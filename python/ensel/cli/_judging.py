@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 import ensel
-from ensel.cli._terminal import counted, figure, progress, say, say_table
+from ensel._text import counted
+from ensel.cli._terminal import figure, progress, say, say_table
 
 if TYPE_CHECKING:
     from ensel.io import PredictionFiles

@@ -8,10 +8,11 @@ from typing import Any
 
 import ensel
 from ensel._arguments import Floats
+from ensel._text import counted
 from ensel.cli._inputs import add_file_arguments, member_predictions, read_files
 from ensel.cli._messages import blaming
 from ensel.cli._outputs import check_outputs
-from ensel.cli._terminal import counted, say, say_json
+from ensel.cli._terminal import say, say_json
 
 SUMMARY = "blend the members' test predictions"
 EXAMPLE = """example:

@@ -7,11 +7,12 @@ from typing import Any
 
 import ensel
 from ensel._extras import require
+from ensel._text import counted
 from ensel.cli import _judging
 from ensel.cli._inputs import add_file_arguments, read_files
 from ensel.cli._messages import blaming
 from ensel.cli._outputs import check_outputs, not_data
-from ensel.cli._terminal import counted, figure, progress, say, say_json, say_table
+from ensel.cli._terminal import figure, progress, say, say_json, say_table
 
 SUMMARY = "choose and weigh models, from their held-out predictions"
 EXAMPLE = """example:

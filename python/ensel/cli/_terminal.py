@@ -54,10 +54,6 @@ def figure(score: float) -> str:
     return f"{score:.{max(places, 0)}f}" if -10 < places < 10 else f"{score:.4e}"
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 @contextlib.contextmanager
 def progress(activity: str) -> Iterator[None]:
     """Say what is going on, on a terminal only, and rub it out afterwards."""

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 import ensel
 from ensel._metric import as_metric
-from ensel._text_table import text_table
+from ensel._text import text_table
 from ensel._warnings import warns_once
 from ensel.combine._averages import average, bayesian_average, best
 from ensel.combine._learners import advisor_perceptron, stack

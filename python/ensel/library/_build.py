@@ -33,7 +33,7 @@ def build(
     folder: str | os.PathLike[str] | None = None,
     n_jobs: int | None = None,
     random_state: Seed = 0,
-    progress: bool | None = None,
+    progress: bool = False,
 ) -> Library:
     """Train many varied models, and gather their predictions for rows that they did not see.
 
@@ -63,8 +63,8 @@ def build(
         The joblib workers. By default one, or what `joblib.parallel_config` sets.
     random_state : int, Generator, RandomState or None, default 0
         The seed for the folds and the preset. ``estimators`` keep their own.
-    progress : bool, optional
-        Whether to draw a bar on standard error. By default, only if that is a terminal.
+    progress : bool, default False
+        Whether to draw a bar on standard error.
 
     Returns
     -------
@@ -80,7 +80,7 @@ def build(
     (10, 15, {})
     """
     count_threads(n_jobs)
-    progress = None if progress is None else check_flag("progress", progress)
+    progress = check_flag("progress", progress)
     schema = Schema.of(X)
     data = read_data(X, y, task, cv, groups, as_seed(random_state))
     return train(data, schema, read_recipes(preset, estimators, data), folder, n_jobs, progress)
@@ -121,7 +121,7 @@ def train(
     recipes: list[Recipe],
     folder: str | os.PathLike[str] | None,
     n_jobs: int | None,
-    progress: bool | None,
+    progress: bool,
 ) -> Library:
     """Fit the recipes that the folder, if there is one, does not hold yet."""
     data = replace(data, X=schema.read(data.X, any(map(takes_original, recipes))))

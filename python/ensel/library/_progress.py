@@ -10,9 +10,7 @@ _WIDTH = 24
 class ProgressBar:
     """Counts models. Use it as a context, so that its line is ended."""
 
-    def __init__(self, done: int, total: int, is_shown: bool | None) -> None:
-        if is_shown is None:
-            is_shown = hasattr(sys.stderr, "isatty") and sys.stderr.isatty()
+    def __init__(self, done: int, total: int, is_shown: bool) -> None:
         self._done, self._failed, self._total, self._is_shown = done, 0, total, is_shown
         self._start = time.monotonic()
 

@@ -18,6 +18,7 @@ from ensel._metric import as_metric
 from ensel._predictions import find_invalid
 from ensel._problem import Problem
 from ensel._scoring import score_blend, score_each
+from ensel._text import counted
 from ensel.plot._metric_map import metric_map
 from ensel.plot._page import page, picture
 from ensel.plot._reliability import reliability
@@ -106,12 +107,13 @@ def _summary(ensemble: Ensemble, problem: Problem) -> str:
     options = {} if metric._is_function else metric._options
     name = ", ".join([metric.name, *(f"{option}={value}" for option, value in options.items())])
     text = (
-        f"{_count(len(ensemble.members), 'member')} from "
-        f"{_count(ensemble._layout.n_models, 'model')}, selected on {_count(len(problem.y), rows)}"
-        f". Scores are {name}: {'higher' if metric.greater_is_better else 'lower'} is better."
+        f"{counted(len(ensemble.members), 'member')} from "
+        f"{counted(ensemble._layout.n_models, 'model')}, "
+        f"selected on {counted(len(problem.y), rows)}. "
+        f"Scores are {name}: {'higher' if metric.greater_is_better else 'lower'} is better."
     )
     if n_invalid := ensemble._layout.n_models - len(problem.predictions.models):
-        text += f" Left out for holding NaN or inf: {_count(n_invalid, 'model')}."
+        text += f" Left out for holding NaN or inf: {counted(n_invalid, 'model')}."
     if ensemble.threshold is not None:
         text += f" A row is called positive from {ensemble.threshold:.6g} up."
     return f"<p>{as_text(text)}</p>\n"
@@ -277,7 +279,3 @@ def _mean(problem: Problem, weights: Mapping[Hashable, float]) -> Floats:
 
 def _are_probabilities(values: NDArray[Any]) -> bool:
     return bool(values.min() >= 0 and values.max() <= 1)
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,5 +1,6 @@
 """Training a library, for its predictions of the rows that it was not trained on."""
 
+import sys
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -28,5 +29,5 @@ def train_pool(X: Any, y: Labels, n_train: int, preset: str, seed: int, folder: 
     data = read_data(X, y, None, [split], None, seed)
     # The study's library has only its ten published families.
     recipes = [r for r in read_recipes(preset, None, data) if not r.name.startswith("bundling/")]
-    built = train(data, Schema.of(X), recipes, folder, n_jobs=None, progress=None)
+    built = train(data, Schema.of(X), recipes, folder, n_jobs=None, progress=sys.stderr.isatty())
     return Pool(np.stack(list(built.predictions.values())), y[n_train:], built.families)

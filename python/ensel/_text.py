@@ -1,6 +1,11 @@
-"""Tables in plain text, for the results that print as one."""
+"""Counts and tables in plain text, for the results that print themselves."""
 
 from collections.abc import Sequence
+
+
+def counted(count: int, noun: str) -> str:
+    """Return "1 fold" or "5 folds"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def text_table(rows: Sequence[Sequence[str]]) -> str:

@@ -1,0 +1,18 @@
+"""A metric in the registry is also in every place that the guide to adding one lists."""
+
+import re
+
+import ensel
+from ensel._core.metric import Metric
+from ensel.reference._metrics import METRICS
+from pages import ROOT
+from problems import DEFAULT_CASES
+
+
+def test_each_built_in_metric_has_a_function_a_reference_a_case_and_a_row_in_the_docs():
+    registered = {ensel.Metric(name).name for name in Metric.names()}
+    page = (ROOT / "docs" / "metrics.md").read_text(encoding="utf-8")
+    assert set(ensel.metrics.__all__) == registered
+    assert set(METRICS) == registered
+    assert {case.name for case in DEFAULT_CASES} == registered
+    assert set(re.findall(r"^\| `(\w+)`[^|]*\| (?:high|low) \|", page, re.MULTILINE)) == registered
