@@ -17,7 +17,7 @@ namespace ensel {
 namespace {
 
 constexpr double kRounding = 4e-6;
-constexpr size_t kLeaders = 3;
+constexpr size_t kLeaders = 6;
 
 class LogLossScreen : public Screen {
  public:
@@ -52,7 +52,7 @@ class LogLossScreen : public Screen {
                                const Margin& margin, Team& team) override {
     prepare(blend, team);
     std::vector<Estimate> estimates;
-    if (blend.size() < resume_at_ || candidates.size() <= 4 * kLeaders) {
+    if (blend.size() < resume_at_ || candidates.size() <= 2 * kLeaders) {
       estimate(candidates, estimates, team);
     } else {
       std::erase_if(leaders_, [&](size_t m) { return !std::ranges::binary_search(candidates, m); });
