@@ -1,6 +1,7 @@
 #include "team.hpp"
 
 #include <system_error>
+#include <tuple>
 #include <utility>
 
 #include "require.hpp"
@@ -18,6 +19,10 @@ constexpr int kMaxThreads = 1024;
 
 /// Unwinds a task whose job has already failed elsewhere.
 struct Abandoned {};
+
+/// In a library loaded at run time, a thread's exception state is allocated at its first use, and
+/// glibc aborts if that fails. So the first use must not be to throw std::bad_alloc.
+void prepare_to_throw() { std::ignore = std::current_exception(); }
 
 /// Waits actively for a short while, and says whether `done` came true.
 template <class Done>
@@ -39,6 +44,7 @@ bool spin_until(const Done& done) {
 
 Team::Team(Execution execution)
     : execution_(std::move(execution)), next_poll_(Clock::now() + kPollInterval) {
+  prepare_to_throw();
   require(execution_.n_threads >= 0, "n_threads must not be negative; got ", execution_.n_threads);
 }
 
@@ -101,7 +107,8 @@ void Team::share(const Job& job) {
       std::this_thread::sleep_for(50us);
       try {
         checkpoint();
-      } catch (const OutOfTime&) {  // The workers meet the deadline at their own checkpoints.
+      } catch (const OutOfTime&) {
+        continue;  // The workers meet the deadline at their own checkpoints.
       } catch (...) {
         fail();
       }
@@ -129,6 +136,7 @@ void Team::fail() noexcept {
 }
 
 void Team::work() noexcept {
+  prepare_to_throw();
   for (size_t seen = 0;;) {
     const auto called = [&] { return epoch_ != seen; };
     if (!spin_until(called)) {
