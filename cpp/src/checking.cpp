@@ -93,9 +93,9 @@ std::vector<size_t> Checker::verdict(const std::string& user, OnInvalid on_inval
       dropped.push_back(model);
       require(dropped.size() < suspects_.size(),
               "predictions: no model is usable, as each holds NaN or inf; ", *fault);
-    } else if ((fault = first_fault(predictions_, model, team,
-                                    [&](double v) { return domain_.holds(v); }))) {
-      refuse("predictions: ", *fault, ", but ", user, " needs ", domain_.rule);
+    } else if (const auto stray = first_fault(predictions_, model, team,
+                                              [&](double v) { return domain_.holds(v); })) {
+      refuse("predictions: ", *stray, ", but ", user, " needs ", domain_.rule);
     }
   }
   return dropped;

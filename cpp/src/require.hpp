@@ -25,7 +25,9 @@ std::string join(const Parts&... parts) {
   return text;
 }
 
+// The parts come by value, so that a loop with a check need not keep its variables in memory.
 template <class... Parts>
+// NOLINTNEXTLINE(performance-unnecessary-value-param)
 [[noreturn, gnu::cold, gnu::noinline]] void refuse(Parts... message) {
   throw std::invalid_argument(join(message...));
 }

@@ -191,7 +191,8 @@ void sort_shared(Item* items, Item* spare, Item* result, uint16_t* buckets, size
                 team);
   };
   for (size_t bucket = 0; bucket < n_buckets; ++bucket) descend(bucket, true);
-  team.run(n_buckets, 5.0 * static_cast<double>(n / n_buckets),
+  const size_t mean_size = n / n_buckets;
+  team.run(n_buckets, 5.0 * static_cast<double>(mean_size),
            [&](size_t bucket) { descend(bucket, false); });
 }
 

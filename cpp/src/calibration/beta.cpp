@@ -12,10 +12,10 @@
 namespace ensel::calibration {
 namespace {
 
-constexpr int kMaxSteps = 200;
-constexpr double kRidge = 1e-12;       // On the mean loss.
-constexpr double kConverged = 1e-6;    // In log-odds.
-constexpr double kNegligible = 1e-22;  // A fall in the mean loss.
+constexpr int kMaxBetaSteps = 200;
+constexpr double kRidge = 1e-12;         // On the mean loss.
+constexpr double kBetaConverged = 1e-6;  // In log-odds.
+constexpr double kNegligible = 1e-22;    // A fall in the mean loss.
 constexpr simd::Line kLogistic = {1, 0, -1, 0};
 
 using Triple = std::array<double, 3>;  // For a, b and the intercept.
@@ -158,14 +158,14 @@ BetaMap fit_beta(std::span<const double> scores, std::span<const int32_t> labels
   const Loss loss(scores, labels, weights, team);
   Triple at = {};
   Quadratic model = loss.around(at);
-  for (int i = 0; i < kMaxSteps; ++i) {
+  for (int i = 0; i < kMaxBetaSteps; ++i) {
     const Triple start = at;
     const Triple step = model.minimize_within_bounds(start);
     const double descent = -dot(model.gradient, step);
     const double change = loss.reach(step);
     for (double share = 1;; share /= 2) {
       for (size_t j = 0; j < 3; ++j) at[j] = start[j] + share * step[j];
-      if (change <= kConverged || descent <= kNegligible) return loss.map_at(at);
+      if (change <= kBetaConverged || descent <= kNegligible) return loss.map_at(at);
       model = loss.around(at);
       if (share * change <= 1 || -dot(model.gradient, step) >= 1e-4 * descent) break;
     }

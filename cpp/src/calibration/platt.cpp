@@ -19,8 +19,8 @@ namespace {
 
 using simd::Derivatives;
 
-constexpr int kMaxSteps = 1000;      // Separable rows take about ln(total weight) steps.
-constexpr double kConverged = 1e-6;  // In log-odds. A step this short leaves about its square.
+constexpr int kMaxPlattSteps = 1000;      // Separable rows take about ln(total weight) steps.
+constexpr double kPlattConverged = 1e-6;  // In log-odds. A step this short leaves about its square.
 constexpr double kSufficient = 1e-4;
 
 simd::Line line_of(const Sigmoid& sigmoid) {
@@ -100,7 +100,7 @@ NewtonStep recenter(Sigmoid& sigmoid, const Derivatives& d) {
 Sigmoid minimize(const simd::PlattRows& rows, size_t n, Extent scores, Sigmoid sigmoid,
                  Team& team) {
   Derivatives derivatives = differentiate(rows, n, sigmoid, team);
-  for (int i = 0; i < kMaxSteps; ++i) {
+  for (int i = 0; i < kMaxPlattSteps; ++i) {
     const NewtonStep step = recenter(sigmoid, derivatives);
     const auto change_at = [&](double score) {
       return std::abs(step.slope * (score * sigmoid.scale - sigmoid.center) + step.intercept);
@@ -111,7 +111,7 @@ Sigmoid minimize(const simd::PlattRows& rows, size_t n, Extent scores, Sigmoid s
     for (double share = 1;; share /= 2) {
       sigmoid.slope = start.slope + share * step.slope;
       sigmoid.intercept = start.intercept + share * step.intercept;
-      if (change <= kConverged && step.reliable) return sigmoid;
+      if (change <= kPlattConverged && step.reliable) return sigmoid;
       derivatives = differentiate(rows, n, sigmoid, team);
       const double descent =
           -derivatives.slope * step.slope - derivatives.intercept * step.intercept;

@@ -13,8 +13,9 @@ namespace ensel::calibration {
 namespace {
 
 constexpr double kLimit = 1e6;  // Of T and of 1 / T.
-constexpr int kMaxSteps = 200;
-constexpr double kConverged = 1e-7;  // Relative. A step this short leaves about its square.
+constexpr int kMaxTemperatureSteps = 200;
+constexpr double kTemperatureConverged =
+    1e-7;  // Relative. A step this short leaves about its square.
 
 /// Writes each row's logits less their largest, for at least two classes.
 void write_gaps(const double* cells, size_t n_rows, size_t n_columns, bool from_logits,
@@ -81,7 +82,7 @@ Softmax fit_temperature(std::span<const double> cells, std::span<const int32_t> 
   double high = kLimit;
   double inverse = 1;
   double last_step = INFINITY;
-  for (int i = 0; i < kMaxSteps && last_step > kConverged * inverse; ++i) {
+  for (int i = 0; i < kMaxTemperatureSteps && last_step > kTemperatureConverged * inverse; ++i) {
     const auto [slope, curvature] = differentiate(inverse);
     if (slope == 0) break;
     (slope < 0 ? low : high) = inverse;

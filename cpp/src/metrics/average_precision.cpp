@@ -8,7 +8,10 @@ namespace {
 /// 1/(a + 1) + ... + 1/(a + n), in bounded time however large the weights are.
 double harmonic_sum(double a, double n) {
   double sum = 0;
-  for (; n > 0 && (a < 256 || n < 8); --n) sum += 1 / ++a;
+  while (n > 0 && (a < 256 || n < 8)) {
+    sum += 1 / ++a;
+    --n;
+  }
   if (n == 0) return sum;
   // The asymptotic series of the harmonic numbers, whose next term is below 1e-17 here.
   const auto tail = [](double x) { return (0.5 - (1.0 / 12 - 1 / (120 * x * x)) / x) / x; };

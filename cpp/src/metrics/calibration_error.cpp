@@ -15,7 +15,7 @@ namespace ensel {
 namespace {
 
 constexpr double kMostRepeats = 4;
-constexpr size_t kBlock = 8192;
+constexpr size_t kWindowBlock = 8192;
 
 /// The sum of |start + t step| for t = 1, ..., n.
 double sum_sizes(double start, double step, double n) {
@@ -42,9 +42,9 @@ class CalibrationError : public Scorer {
     if (truth.total_weight > kMostRepeats * static_cast<double>(truth.n_rows)) return;
     starts_ = {0};
     if (truth.is_weighted()) repeated_ = Buffer<uint16_t>(static_cast<size_t>(truth.total_weight));
-    for (size_t begin = 0, n = 0; begin < truth.n_rows; begin += kBlock) {
+    for (size_t begin = 0, n = 0; begin < truth.n_rows; begin += kWindowBlock) {
       team.checkpoint();
-      for (size_t row = begin; row < std::min(begin + kBlock, truth.n_rows); ++row) {
+      for (size_t row = begin; row < std::min(begin + kWindowBlock, truth.n_rows); ++row) {
         const auto copies = static_cast<size_t>(truth.weight(row));
         if (truth.is_weighted()) std::fill_n(repeated_.data() + n, copies, row - begin);
         n += copies;
@@ -68,13 +68,13 @@ class CalibrationError : public Scorer {
     if (starts_.empty()) return {};
     Buffer<double> keys(starts_.back());
     std::atomic<bool> all_fit = true;
-    team.split(truth_.n_rows, kBlock, 1, [&](size_t begin, size_t end) {
+    team.split(truth_.n_rows, kWindowBlock, 1, [&](size_t begin, size_t end) {
       Buffer<double> sums = blended.sums(begin, end);
       double* const block = truth_.is_weighted() ? sums.data() : &keys[begin];
       if (!kernels_.encode(sums.data(), &truth_.labels[begin], end - begin, block)) all_fit = false;
       if (!truth_.is_weighted()) return;
-      const size_t last = starts_[begin / kBlock + 1];
-      for (size_t i = starts_[begin / kBlock]; i < last; ++i) keys[i] = block[repeated_[i]];
+      const size_t last = starts_[begin / kWindowBlock + 1];
+      for (size_t i = starts_[begin / kWindowBlock]; i < last; ++i) keys[i] = block[repeated_[i]];
     });
     return all_fit ? std::move(keys) : Buffer<double>();
   }
@@ -84,12 +84,12 @@ class CalibrationError : public Scorer {
     sort_by_value(keys, team);
     const size_t n = keys.size();
     Buffer<double> gaps(n);
-    team.split(n, kBlock, 1, [&](size_t begin, size_t end) {
+    team.split(n, kWindowBlock, 1, [&](size_t begin, size_t end) {
       kernels_.gaps(&keys[begin], end - begin, count, &gaps[begin]);
     });
-    for (size_t begin = 1; begin < n; begin += kBlock) {
+    for (size_t begin = 1; begin < n; begin += kWindowBlock) {
       if (begin > 1) team.checkpoint();
-      const size_t end = std::min(begin + kBlock, n);
+      const size_t end = std::min(begin + kWindowBlock, n);
       for (size_t i = begin; (i = kernels_.find_mixed_tie(keys.data(), i, end)) < end; ++i) {
         share_labels(keys, i, gaps);
       }
@@ -97,15 +97,16 @@ class CalibrationError : public Scorer {
 
     const auto window = static_cast<size_t>(window_);
     const size_t n_windows = n - window + 1;
-    return team.sum(n_windows, std::max(8 * kBlock, window), 1, [&](size_t begin, size_t end) {
-      double total = std::accumulate(&gaps[begin], &gaps[begin] + window, 0.0);
-      double sizes = std::abs(total);
-      for (size_t i = begin; i + 1 < end; ++i) {
-        total += gaps[i + window] - gaps[i];
-        sizes += std::abs(total);
-      }
-      return sizes;
-    });
+    return team.sum(n_windows, std::max(8 * kWindowBlock, window), 1,
+                    [&](size_t begin, size_t end) {
+                      double total = std::accumulate(&gaps[begin], &gaps[begin] + window, 0.0);
+                      double sizes = std::abs(total);
+                      for (size_t i = begin; i + 1 < end; ++i) {
+                        total += gaps[i + window] - gaps[i];
+                        sizes += std::abs(total);
+                      }
+                      return sizes;
+                    });
   }
 
   double by_groups(const Blended& blended, Team& team) const {
@@ -132,7 +133,8 @@ class CalibrationError : public Scorer {
         sizes += sum_sizes(total, step, n);
         total += n * step;
         entering -= n;
-        if ((oldest->weight -= n) == 0) ++oldest;
+        oldest->weight -= n;
+        if (oldest->weight == 0) ++oldest;
       }
     });
     return sizes;

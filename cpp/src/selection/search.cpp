@@ -12,6 +12,7 @@ template <class Settle>
 void sort_by_loss(std::span<size_t> models, const std::vector<double>& losses, const Margin& ties,
                   const Settle& settle) {
   std::vector<std::pair<double, size_t>> sorted;
+  sorted.reserve(models.size());
   for (size_t i = 0; i < models.size(); ++i) sorted.emplace_back(losses[i], models[i]);
   std::ranges::sort(sorted);
   for (size_t first = 0, end = 0; first < sorted.size(); first = end) {
@@ -52,6 +53,7 @@ Finalist Search::pick(std::span<const size_t> candidates, Team& team) {
 size_t Search::break_tie(const std::vector<Finalist>& tied, Team& team) {
   if (tied.size() == 1) return tied[0].model;
   std::vector<size_t> models;
+  models.reserve(tied.size());
   for (const Finalist& finalist : tied) models.push_back(finalist.model);
   std::ranges::sort(models);
   return std::ranges::min(tie_breaker(team).finalists(blend_, models, 0, team), {},

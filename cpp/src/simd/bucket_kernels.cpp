@@ -8,7 +8,7 @@ namespace {
 using Ints = Vector<int32_t>;
 
 constexpr size_t kLine = 2 * kStretches;
-constexpr size_t kParts = kStretches / kDoubles;
+constexpr size_t kStretchVectors = kStretches / kDoubles;
 
 void deal(const float* values, const BucketCells& cells, const BucketMap& given, int32_t* counts) {
   constexpr size_t kBatch = 128;
@@ -100,10 +100,10 @@ double inversions(int32_t* counts, size_t n_lines, size_t line_size, double n_pa
 
 double precisions(int32_t* counts, size_t n_lines, double negative_unit, double n_positives) {
   int32_t* const end = counts + n_lines * kLine;
-  Doubles totals[2 * kParts] = {};
+  Doubles totals[2 * kStretchVectors] = {};
   for (const int32_t* line = counts; line < end; line += kLine) {
 #pragma GCC unroll 16
-    for (size_t i = 0; i < 2 * kParts; ++i) totals[i] += widened(line + i * kDoubles);
+    for (size_t i = 0; i < 2 * kStretchVectors; ++i) totals[i] += widened(line + i * kDoubles);
   }
   double above[kLine] = {};
   int32_t after_end[kLine] = {};  // The line that continues each stretch.
@@ -112,10 +112,10 @@ double precisions(int32_t* counts, size_t n_lines, double negative_unit, double 
     above[i] = above[i - 1] + totals[(i - 1) / kDoubles][(i - 1) % kDoubles];
     after_end[i - 1] = counts[i];
   }
-  const double n_counted = above[kLine - 1] + totals[2 * kParts - 1][kDoubles - 1];
-  Doubles negatives[kParts];
-  Doubles positives[kParts];
-  for (size_t part = 0; part < kParts; ++part) {
+  const double n_counted = above[kLine - 1] + totals[2 * kStretchVectors - 1][kDoubles - 1];
+  Doubles negatives[kStretchVectors];
+  Doubles positives[kStretchVectors];
+  for (size_t part = 0; part < kStretchVectors; ++part) {
     negatives[part] = load(above + part * kDoubles);
     positives[part] = load(above + kStretches + part * kDoubles);
   }
@@ -123,7 +123,7 @@ double precisions(int32_t* counts, size_t n_lines, double negative_unit, double 
   for (int32_t* line = counts; line < end; line += kLine) {
     const int32_t* next = line + kLine < end ? line + kLine : after_end;
 #pragma GCC unroll 8
-    for (size_t part = 0; part < kParts; ++part) {
+    for (size_t part = 0; part < kStretchVectors; ++part) {
       const Doubles here = widened(line + kStretches + part * kDoubles);
       positives[part] += here;
       const Doubles hits = positives[part] + widened(next + kStretches + part * kDoubles);

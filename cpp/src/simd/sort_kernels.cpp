@@ -11,7 +11,7 @@ namespace ensel::simd {
 namespace {
 
 constexpr double kInfinity = __builtin_inf();
-constexpr std::make_index_sequence<kDoubles> kLanes;
+constexpr std::make_index_sequence<kDoubles> kEachLane;
 
 /// Gives each lane the value of lane ^ kFlip.
 template <size_t kFlip, size_t... kLane>
@@ -22,7 +22,7 @@ Doubles flipped(Doubles v, std::index_sequence<kLane...>) {
 /// Puts each lane in order with lane ^ kFlip.
 template <size_t kFlip, size_t... kLane>
 Doubles exchanged(Doubles v, std::index_sequence<kLane...>) {
-  const Doubles other = flipped<kFlip>(v, kLanes);
+  const Doubles other = flipped<kFlip>(v, kEachLane);
   return __builtin_shufflevector(min(v, other), max(v, other),
                                  (kLane < (kLane ^ kFlip) ? kLane : kLane + kDoubles)...);
 }
@@ -30,14 +30,15 @@ Doubles exchanged(Doubles v, std::index_sequence<kLane...>) {
 /// Sorts each bitonic run of kRun lanes.
 template <size_t kRun = kDoubles>
 [[gnu::always_inline]] inline Doubles merged(Doubles v) {
-  if constexpr (kRun > 1) return merged<kRun / 2>(exchanged<kRun / 2>(v, kLanes));
+  if constexpr (kRun > 1) return merged<kRun / 2>(exchanged<kRun / 2>(v, kEachLane));
   return v;
 }
 
 /// Sorts each run of kRun lanes.
 template <size_t kRun = kDoubles>
 [[gnu::always_inline]] inline Doubles sorted(Doubles v) {
-  if constexpr (kRun > 1) return merged<kRun / 2>(exchanged<kRun - 1>(sorted<kRun / 2>(v), kLanes));
+  if constexpr (kRun > 1)
+    return merged<kRun / 2>(exchanged<kRun - 1>(sorted<kRun / 2>(v), kEachLane));
   return v;
 }
 
@@ -65,7 +66,7 @@ template <size_t kRun>
 [[gnu::always_inline]] inline void mirror(Doubles* v, size_t run, size_t n) {
 #pragma GCC unroll 4
   for (size_t i = run; i < n; ++i) {
-    v[i] = flipped<kDoubles - 1>(v[i], kLanes);
+    v[i] = flipped<kDoubles - 1>(v[i], kEachLane);
     order(v[2 * run - 1 - i], v[i]);
   }
 }

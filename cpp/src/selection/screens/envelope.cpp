@@ -7,7 +7,7 @@
 namespace ensel {
 namespace {
 
-constexpr size_t kBlock = 2048;
+constexpr size_t kEnvelopeBlock = 2048;
 
 /// At most any value whose distance from `origin` rounds to `distance`.
 double at_most(double origin, float distance) {
@@ -22,7 +22,7 @@ Envelope::Envelope(const Contest& contest, Team& team)
   const Library& library = contest.library;
   const size_t n_columns = library.n_columns();
   const double cell_ns = 1 + 0.1 * static_cast<double>(contest.models.size());
-  team.split(library.n_cells(), kBlock, cell_ns, [&](size_t begin, size_t end) {
+  team.split(library.n_cells(), kEnvelopeBlock, cell_ns, [&](size_t begin, size_t end) {
     const auto enclose = simd::kernels<simd::LibraryKernels>().enclose;
     std::vector<float> low(end - begin, INFINITY);
     std::vector<float> high(end - begin, -INFINITY);

@@ -16,7 +16,7 @@
 namespace ensel {
 namespace {
 
-constexpr double kRounding = 4e-6;
+constexpr double kLogRounding = 4e-6;
 constexpr size_t kLeaders = 6;
 
 class LogLossScreen : public Screen {
@@ -158,7 +158,7 @@ class LogLossScreen : public Screen {
   std::vector<double> project(std::span<const size_t> models, Team& team) const {
     return sweep(contest_.library, models, 1, 0.05, team, [&](size_t at, size_t size) {
       return [this, at, size](simd::Stream stream, double* total) {
-        *total += (1 + kRounding) * kernels_.project(stream, &pivots_[at], &tangents_[at], size);
+        *total += (1 + kLogRounding) * kernels_.project(stream, &pivots_[at], &tangents_[at], size);
       };
     });
   }
@@ -174,7 +174,7 @@ class LogLossScreen : public Screen {
     };
     const std::vector<double> gains = sweep(contest_.library, models, 1, 0.15, team, for_block);
     for (size_t i = 0; i < models.size(); ++i) {
-      const double error = base_error_ + kRounding * gains[i];
+      const double error = base_error_ + kLogRounding * gains[i];
       const double loss = log_count_ - totals_.logs - gains[i];
       estimates.push_back({models[i], loss - error, loss + error});
     }

@@ -12,7 +12,8 @@ OpenRows::OpenRows(std::span<const std::vector<uint32_t>> lists, const Contest& 
   sums = Buffer<double>(size() * n_columns);
   labels = Buffer<int32_t>(size());
   weights = Buffer<double>(size());
-  team.run(lists.size(), 3.0 * static_cast<double>(sums.size() / lists.size()), [&](size_t list) {
+  const size_t list_cells = sums.size() / lists.size();
+  team.run(lists.size(), 3.0 * static_cast<double>(list_cells), [&](size_t list) {
     size_t i = starts[list];
     for (const uint32_t row : lists[list]) {
       rows[i] = row;

@@ -6,8 +6,8 @@
 // so each model's slopes.v(m) is kept and mended. The models that this tangent leaves in the
 // running are then summed in full, the most promising first.
 //
-// The sums are taken in float32. Each is wrong by at most kRounding times the weighted absolute
-// sum of what it reads: the model's `size`, and for a full sum the blend's too.
+// The sums are taken in float32. Each is wrong by at most kHingeRounding times the weighted
+// absolute sum of what it reads: the model's `size`, and for a full sum the blend's too.
 #include <utility>
 
 #include "metrics/options.hpp"
@@ -18,8 +18,8 @@
 namespace ensel {
 namespace {
 
-constexpr double kRounding = 2e-6;
-constexpr size_t kBlock = 8192;
+constexpr double kHingeRounding = 2e-6;
+constexpr size_t kHingeBlock = 8192;
 /// Mending a cell costs about as much as reading this many in order.
 constexpr size_t kMendingCost = 24;
 
@@ -39,7 +39,7 @@ class HingeScreen : public Screen {
     };
     const auto share = [&](size_t row) { return truth_.weight(row) / truth_.total_weight; };
     const auto mean = [&](const auto& value) {
-      return team.sum(truth_.n_rows, kBlock, 2, [&](size_t begin, size_t end) {
+      return team.sum(truth_.n_rows, kHingeBlock, 2, [&](size_t begin, size_t end) {
         double sum = 0;
         for (size_t row = begin; row < end; ++row) sum += share(row) * value(truth_.values[row]);
         return sum;
@@ -79,7 +79,7 @@ class HingeScreen : public Screen {
     const double common = position.tangent - 0x1p-22 * position.size - drift;
     for (const size_t model : candidates) {
       const Entry& entry = entries_[model];
-      const double lower = (common + entry.tangent - kRounding * entry.size) * scale;
+      const double lower = (common + entry.tangent - kHingeRounding * entry.size) * scale;
       waiting.push_back({model, finite_or(lower, -INFINITY)});
     }
 
@@ -89,12 +89,12 @@ class HingeScreen : public Screen {
       const size_t n = std::min(batch, waiting.size());
       const auto rest = waiting.begin() + static_cast<ptrdiff_t>(n);
       std::ranges::partial_sort(waiting, rest, {}, &Bound::lower);
-      std::vector<size_t> models;
-      for (size_t i = 0; i < n; ++i) models.push_back(waiting[i].model);
+      std::vector<size_t> models(n);
+      for (size_t i = 0; i < n; ++i) models[i] = waiting[i].model;
       const std::vector<double> full = sums(
           models, {.bases = bases_.data(), .bends = bends_.data(), .tilts = tilts_.data()}, team);
       for (size_t i = 0; i < n; ++i) {
-        const double error = kRounding * (entries_[models[i]].size + position.size) + drift;
+        const double error = kHingeRounding * (entries_[models[i]].size + position.size) + drift;
         best = std::min(best, finite_or((full[i] + error) * scale, INFINITY));
         const double lower = finite_or((full[i] - error) * scale, -INFINITY);
         bounds.push_back({models[i], std::max(lower, waiting[i].lower)});
@@ -127,7 +127,7 @@ class HingeScreen : public Screen {
   /// Sets the bases, which make a value's distance from its rounded target into R + v(m), and
   /// turns the slopes to the signs of R.
   Position follow(const Blend& blend, Team& team) {
-    const size_t block = block_rows(truth_.n_columns, kBlock);
+    const size_t block = block_rows(truth_.n_columns, kHingeBlock);
     std::vector<Position> parts(Team::count_chunks(truth_.n_rows, block));
     std::vector<std::vector<Change>> changes(parts.size());
     const double n_picks = static_cast<double>(blend.size());

@@ -15,7 +15,7 @@ constexpr double kListCellNs = 20;
 constexpr double kListPairNs = 1;
 constexpr double kComparePairNs = 1.3;
 constexpr double kScoreCellNs = 12;
-constexpr double kRounding = 2e-6;  // Of the kernels' sums.
+constexpr double kPairRounding = 2e-6;  // Of the kernels' sums.
 
 uint32_t twice(int32_t half) { return (static_cast<uint32_t>(half) & 0xffff) * 0x10001; }
 
@@ -29,7 +29,8 @@ bool RankPairs::bound(const Blend& blend, std::span<Bound> bounds, double budget
   if (!envelope_) measure(team);
   const double lead = slack(blend);
   if (!(lead < 4)) return false;
-  team.run(sides_.size(), kListCellNs * static_cast<double>(n_cells / sides_.size()),
+  const size_t side_cells = n_cells / sides_.size();
+  team.run(sides_.size(), kListCellNs * static_cast<double>(side_cells),
            [&](size_t i) { arrange(sides_[i], blend, team); });
   const std::vector<double> least = shortfalls(lead, most_pairs, team);
   if (least.empty()) {
@@ -39,11 +40,11 @@ bool RankPairs::bound(const Blend& blend, std::span<Bound> bounds, double budget
   const double perfect = -1 - score_rounding(contest_.truth);
   double lowest = 0;
   for (Bound& bound : bounds) {
-    bound.lower = perfect + least[places_[bound.model]] * (1 - kRounding);
+    bound.lower = perfect + least[places_[bound.model]] * (1 - kPairRounding);
     lowest = std::min(lowest, bound.lower);
   }
   const auto n_leaders = std::ranges::count_if(bounds, [&](const Bound& bound) {
-    return bound.lower - lowest <= kRounding * (lowest - perfect);
+    return bound.lower - lowest <= kPairRounding * (lowest - perfect);
   });
   if (n_leaders > 2) {
     const double scoring_ns = kScoreCellNs * static_cast<double>(n_cells) * n_leaders;
@@ -65,10 +66,10 @@ void RankPairs::settle(std::span<Bound> bounds, std::span<const double> least,
   const double n_halves = 2 * columns_[0].positives * columns_[0].negatives;
   for (Bound& bound : bounds) {
     const size_t place = places_[bound.model];
-    const double halves = std::ceil(least[place] * (1 - kRounding) * n_halves);
+    const double halves = std::ceil(least[place] * (1 - kPairRounding) * n_halves);
     if (most[place] == 0) {
       bound = {bound.model, -1, true};
-    } else if (counts_pairs && most[place] * (1 + kRounding) * n_halves < halves + 1) {
+    } else if (counts_pairs && most[place] * (1 + kPairRounding) * n_halves < halves + 1) {
       bound = {bound.model, (halves - n_halves) / n_halves, true};
     }
   }

@@ -55,7 +55,7 @@ class RankingScreen : public Screen {
   int fine_bits_;
 };
 
-std::unique_ptr<Screen> make(const Contest& contest, Curve curve, Team& team) {
+std::unique_ptr<Screen> make_ranking_screen(const Contest& contest, Curve curve, Team& team) {
   const Truth& truth = contest.truth;
   // Histograms count in 32 bits, and weights are divided into as many units.
   const bool fits = truth.n_cells() < size_t{1} << 30 && truth.n_columns < size_t{1} << 20 &&
@@ -66,11 +66,11 @@ std::unique_ptr<Screen> make(const Contest& contest, Curve curve, Team& team) {
 }  // namespace
 
 std::unique_ptr<Screen> screen_roc_auc(const Contest& contest, Team& team) {
-  return make(contest, Curve::roc, team);
+  return make_ranking_screen(contest, Curve::roc, team);
 }
 
 std::unique_ptr<Screen> screen_average_precision(const Contest& contest, Team& team) {
-  return make(contest, Curve::precision_recall, team);
+  return make_ranking_screen(contest, Curve::precision_recall, team);
 }
 
 }  // namespace ensel

@@ -5,14 +5,14 @@ namespace {
 
 constexpr size_t kMostValues = size_t{2} << 20;
 constexpr size_t kMostRows = 2048;
-constexpr size_t kLine = 8;
+constexpr size_t kDoublesInLine = 8;
 
 }  // namespace
 
 // An odd number of cache lines a row spreads the rows over the cache's sets.
 RowCache::RowCache(const Contest& contest)
     : contest_(contest),
-      stride_((Team::count_chunks(contest.models.size(), kLine) | 1) * kLine),
+      stride_((Team::count_chunks(contest.models.size(), kDoublesInLine) | 1) * kDoublesInLine),
       capacity_(std::min({contest.truth.n_rows, kMostRows, kMostValues / stride_})) {}
 
 std::vector<const double*> RowCache::fetch(std::span<const uint32_t> rows, Team& team) {
@@ -32,7 +32,7 @@ std::vector<const double*> RowCache::fetch(std::span<const uint32_t> rows, Team&
   if (missing.empty()) return found;
 
   const double model_ns = 10 + 2 * static_cast<double>(missing.size());
-  team.split(contest_.models.size(), 16 * kLine, model_ns, [&](size_t begin, size_t end) {
+  team.split(contest_.models.size(), 16 * kDoublesInLine, model_ns, [&](size_t begin, size_t end) {
     Buffer<double> values(missing.size());
     for (size_t i = begin; i < end; ++i) {
       gather_rows(contest_.library.exact(), contest_.models[i], missing, values.data(), nullptr);

@@ -4,9 +4,9 @@
 // error of (R.R + 2 R.v(m) + v(m).v(m)) / (k + 1)^2. Each model's R.v(m) is kept, and a pick adds
 // its row of the Gram matrix to them. Picks repeat, so rows are computed on first use and cached.
 //
-// The products are taken in float32. One of a and b is wrong by at most kRounding size(a) size(b),
-// where a size is the residuals' norm, padded for what the working copy may have lost. The error
-// in R.R is common to all candidates, and so does not hinder telling them apart.
+// The products are taken in float32. One of a and b is wrong by at most kGramRounding size(a)
+// size(b), where a size is the residuals' norm, padded for what the working copy may have lost. The
+// error in R.R is common to all candidates, and so does not hinder telling them apart.
 #include "metrics/squared_error.hpp"
 
 #include <unordered_map>
@@ -18,7 +18,7 @@
 namespace ensel {
 namespace {
 
-constexpr double kRounding = 2e-6;
+constexpr double kGramRounding = 2e-6;
 constexpr size_t kStride = kSweepBlock + 16;  // Off the cache's sets.
 constexpr size_t kCacheEntries = size_t{4} << 20;
 
@@ -69,12 +69,12 @@ class GramScreen : public Screen {
     const auto error = [&](double size) {
       const double reach = blend_size_ + size;
       const double drift = drift_rate * (count * target_norm_ + reach) + 1e-13 * reach;
-      return kRounding * size * (blend_size_ + reach) + drift * (2 * reach + drift);
+      return kGramRounding * size * (blend_size_ + reach) + drift * (2 * reach + drift);
     };
     const size_t leader =
         lowest_rise(candidates, [](size_t) { return true; }).value_or(candidates[0]);
     const double best = rises_[leader] + error(sizes_[leader]);
-    const double common_error = kRounding * blend_size_ * blend_size_;
+    const double common_error = kGramRounding * blend_size_ * blend_size_;
     const double highest = (blend_square_ + common_error + best) * scale;
     const double slack = transform_.mse(margin.limit(transform_.loss(highest))) - highest +
                          4 * Margin::kTie * (highest - transform_.shift * transform_.divisor);
@@ -138,8 +138,8 @@ class GramScreen : public Screen {
     target_norm_ =
         truth.has_labels() ? 1 : norm([&](size_t row, size_t) { return truth.values[row]; });
     // The second term covers products that underflow.
-    padding_ = shifted_norm * (library.is_lossless() ? 0x1p-46 : 0x1p-23) / kRounding +
-               std::sqrt(static_cast<double>(truth.n_cells()) * 1e-38 / kRounding);
+    padding_ = shifted_norm * (library.is_lossless() ? 0x1p-46 : 0x1p-23) / kGramRounding +
+               std::sqrt(static_cast<double>(truth.n_cells()) * 1e-38 / kGramRounding);
   }
 
   /// For each of the contest's models, its product with each of `others`, or else with itself.
@@ -232,7 +232,7 @@ class GramScreen : public Screen {
   size_t epoch_ = 0;
 };
 
-std::unique_ptr<Screen> make(const Contest& contest, Transform transform, Team& team) {
+std::unique_ptr<Screen> make_gram_screen(const Contest& contest, Transform transform, Team& team) {
   if (contest.library.n_columns() != contest.truth.n_columns) return nullptr;
   return std::make_unique<GramScreen>(contest, transform, team);
 }
@@ -240,16 +240,17 @@ std::unique_ptr<Screen> make(const Contest& contest, Transform transform, Team& 
 }  // namespace
 
 std::unique_ptr<Screen> screen_mse(const Contest& contest, Team& team) {
-  return make(contest, {}, team);
+  return make_gram_screen(contest, {}, team);
 }
 
 std::unique_ptr<Screen> screen_rmse(const Contest& contest, Team& team) {
-  return make(contest, {.root = true}, team);
+  return make_gram_screen(contest, {.root = true}, team);
 }
 
 std::unique_ptr<Screen> screen_r2(const Contest& contest, Team& team) {
   const double variance = target_variance(contest.truth, team);
-  return variance > 0 ? make(contest, {.divisor = variance, .shift = -1}, team) : nullptr;
+  return variance > 0 ? make_gram_screen(contest, {.divisor = variance, .shift = -1}, team)
+                      : nullptr;
 }
 
 }  // namespace ensel

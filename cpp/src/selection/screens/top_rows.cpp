@@ -13,7 +13,7 @@
 namespace ensel {
 namespace {
 
-constexpr size_t kBlock = 8192;
+constexpr size_t kTopRowsBlock = 8192;
 
 using simd::Share;
 using simd::SignedRows;
@@ -32,9 +32,9 @@ Filled fill_places(double room, SignedRows rows, Team& team) {
     return rows.sums[random * uint64_t{rows.size} >> 32];
   };
   const auto for_each_block = [&](auto visit) {
-    for (size_t at = 0; at < rows.size; at += kBlock) {
+    for (size_t at = 0; at < rows.size; at += kTopRowsBlock) {
       if (at > 0) team.checkpoint();
-      visit(SignedRows{rows.sums + at, rows.weights + at, std::min(kBlock, rows.size - at)});
+      visit(SignedRows{rows.sums + at, rows.weights + at, std::min(kTopRowsBlock, rows.size - at)});
     }
   };
   Filled filled;
@@ -82,7 +82,7 @@ class TopRowsScreen : public Screen {
       Buffer<double> sums(open.size());
       Buffer<double> weights(open.size());
       for (size_t i = first; i < last; ++i) {
-        team.split(open.size(), kBlock, 1, [&](size_t begin, size_t end) {
+        team.split(open.size(), kTopRowsBlock, 1, [&](size_t begin, size_t end) {
           open.sums_with(candidates[i], begin, end, &sums[begin]);
           std::copy_n(&open_weights[begin], end - begin, &weights[begin]);
         });
@@ -110,9 +110,9 @@ class TopRowsScreen : public Screen {
     team.run(2, 5 * static_cast<double>(truth_.n_rows), [&](size_t i) {
       range[i] = last_sum(blend, i == 0 ? envelope_.lowest : envelope_.highest, team);
     });
-    std::vector<std::vector<uint32_t>> lists(Team::count_chunks(truth_.n_rows, kBlock));
+    std::vector<std::vector<uint32_t>> lists(Team::count_chunks(truth_.n_rows, kTopRowsBlock));
     std::vector<Share> parts(lists.size());
-    team.split(truth_.n_rows, kBlock, 2, [&](size_t begin, size_t end) {
+    team.split(truth_.n_rows, kTopRowsBlock, 2, [&](size_t begin, size_t end) {
       std::vector<uint32_t> list;
       Share part;
       for (size_t row = begin; row < end; ++row) {
@@ -123,8 +123,8 @@ class TopRowsScreen : public Screen {
         part.positives += weight * (always & truth_.labels[row]);
         if (ever & !always & (weight > 0)) list.push_back(static_cast<uint32_t>(row));
       }
-      lists[begin / kBlock] = std::move(list);
-      parts[begin / kBlock] = part;
+      lists[begin / kTopRowsBlock] = std::move(list);
+      parts[begin / kTopRowsBlock] = part;
     });
     for (const Share& part : parts) {
       settled.rows += part.rows;
