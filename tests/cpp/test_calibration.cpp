@@ -1,11 +1,14 @@
 #include <doctest/doctest.h>
 
+#include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <numeric>
 #include <stdexcept>
 #include <vector>
 
 #include "calibration/calibrators.hpp"
+#include "problems.hpp"
 
 using namespace ensel;
 using namespace ensel::calibration;
@@ -83,4 +86,52 @@ TEST_CASE("a library is calibrated model by model, and checks its preconditions"
   CHECK_THROWS_AS(maps.subset(absent), Error);
   CHECK_THROWS_AS(predict(maps, Predictions::models_first(cells.data(), 1, 8), out), Error);
   CHECK_THROWS_AS(ModelMaps(3, {{BetaMap{}}}), Error);
+}
+
+TEST_CASE("every calibrator gives the same probabilities in any layout, on any threads") {
+  using enum Method;
+  const std::vector<Options> methods = {
+      {platt},
+      {beta},
+      {temperature},
+      {venn_abers},
+      {isotonic},
+      {.method = isotonic, .isotonic = {.interpolation = Interpolation::step}},
+      {.method = isotonic, .isotonic = {.interpolation = Interpolation::centered}},
+  };
+  // Threads share the models where those are many, and otherwise the rows.
+  for (const Problem& problem :
+       {Problem(7, 3), Problem(301, 35, Kind::binary, true), Problem(203, 18, Kind::multiclass),
+        Problem(33001, 2), Problem(17001, 2, Kind::binary, true)}) {
+    for (const Options& options : methods) {
+      INFO("method ", static_cast<int>(options.method), ", ", problem.n_rows, " rows");
+      const auto calibrated = [&](Layout layout, int n_threads) {
+        const Predictions models = problem.predictions(layout);
+        std::vector<float> out(problem.cells.size());
+        predict(fit_models(models, problem.labels, {}, problem.weights, options, {}, {n_threads}),
+                models, out, {n_threads});
+        return out;
+      };
+      const std::vector<float> expected = calibrated(Layout::samples_first, 1);
+      CHECK(std::ranges::all_of(expected, [](float p) { return p >= 0 && p <= 1; }));
+      CHECK(calibrated(Layout::strided, 3) == expected);
+    }
+  }
+}
+
+TEST_CASE("an isotonic fit of real targets is pav of them in the order of the scores") {
+  const Problem problem(40001, 2, Kind::regression);
+  const Doubles rising = [&] {
+    Doubles sums(problem.n_rows);
+    std::partial_sum(problem.values.begin(), problem.values.end(), sums.begin());
+    return sums;
+  }();
+  Doubles expected(problem.n_rows), out(problem.n_rows);
+  pav(problem.values, {}, true, expected, {3});
+  const Curve curve =
+      fit_isotonic(Doubles(rising.rbegin(), rising.rend()),
+                   Doubles(problem.values.rbegin(), problem.values.rend()), {}, {}, {3});
+  predict(curve, rising, out, {3});
+  CHECK(
+      std::ranges::equal(out, expected, [](double a, double b) { return std::abs(a - b) < 1e-9; }));
 }

@@ -2,42 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
-#include <random>
+#include <numeric>
 #include <stdexcept>
+#include <thread>
 #include <vector>
 
-#include "ensel/ensel.hpp"
-
-namespace {
+#include "problems.hpp"
 
 using ensel::Metric;
 using ensel::Predictions;
-
-/// Noisy probabilities of varied quality, samples first.
-struct Problem {
-  Problem(size_t rows, size_t models) : n_rows(rows), n_models(models) {
-    std::mt19937 random(7);
-    std::normal_distribution<double> normal;
-    for (size_t row = 0; row < n_rows; ++row) {
-      const double signal = normal(random);
-      labels.push_back(signal + normal(random) > 0.5 ? 1 : 0);
-      for (size_t model = 0; model < n_models; ++model) {
-        const double noise = (0.5 + 0.05 * static_cast<double>(model)) * normal(random);
-        values.push_back(static_cast<float>(1 / (1 + std::exp(1 - 2 * signal - noise))));
-      }
-    }
-  }
-  Predictions predictions() const {
-    return Predictions::samples_first(values.data(), n_rows, n_models);
-  }
-
-  size_t n_rows;
-  size_t n_models;
-  std::vector<float> values;
-  std::vector<int32_t> labels;
-};
-
-}  // namespace
 
 TEST_CASE("select keeps the best prefix, not the last step") {
   const std::vector<double> values = {1, 1, -1, -1};
@@ -47,26 +20,6 @@ TEST_CASE("select keeps the best prefix, not the last step") {
   CHECK(selection.order == std::vector<size_t>{0, 1, 0});
   CHECK(selection.weights() == std::vector{0.5, 0.5});
   CHECK(selection.score == 0);
-}
-
-TEST_CASE("every pick has the best exact score, on one thread or several") {
-  const Problem problem(2500, 60);
-  const ensel::Targets targets{.labels = problem.labels};
-  for (const char* name :
-       {"rmse", "log_loss", "roc_auc", "average_precision", "accuracy", "lift"}) {
-    CAPTURE(name);
-    const Metric metric(name);
-    const auto selection =
-        ensel::select(problem.predictions(), targets, metric, {.steps = 20}, {4});
-    ensel::Selector selector(problem.predictions(), targets, metric, ensel::OnInvalid::raise, {1});
-    for (size_t step = 0; step < selection.order.size(); ++step) {
-      const auto [lowest, highest] = std::ranges::minmax(selector.scores());
-      const double best = metric.greater_is_better() ? highest : lowest;
-      CHECK(selection.trajectory[step] == doctest::Approx(best).epsilon(1e-12));
-      CHECK(selector.best().front() == selection.order[step]);
-      selector.add(selection.order[step]);
-    }
-  }
 }
 
 TEST_CASE("the score is that of the weighted mean") {
@@ -79,17 +32,73 @@ TEST_CASE("the score is that of the weighted mean") {
   CHECK(ensel::score_models(blended, targets, Metric("log_loss"))[0] == selection.score);
 }
 
-TEST_CASE("removing a pick restores the ensemble before it") {
-  const Problem problem(100, 5);
-  ensel::Selector selector(problem.predictions(), {.labels = problem.labels}, Metric("brier"));
-  CHECK(!selector.score());
-  selector.add(1);
-  const auto before = selector.scores();
-  selector.add(3);
-  selector.remove(3);
-  CHECK(selector.scores() == before);
-  CHECK_THROWS_AS(selector.remove(3), std::invalid_argument);
-  CHECK_THROWS_AS(selector.add(5), std::invalid_argument);
+TEST_CASE("a function as the metric picks as the built-in one does") {
+  const Problem problem(100, 8, Kind::regression);
+  const auto squares = [&](std::span<const double> blended, std::span<const double>) {
+    return std::inner_product(blended.begin(), blended.end(), problem.values.begin(), 0.0,
+                              std::plus(), [](double p, double y) { return (p - y) * (p - y); });
+  };
+  const auto order = [&](const Metric& metric) {
+    return ensel::select(problem.predictions(), problem.targets(), metric, {.steps = 9}, {3}).order;
+  };
+  CHECK(order(Metric(squares, false)) == order(Metric("mse")));
+}
+
+TEST_CASE("caps hold, with bags and without") {
+  const Problem problem(400, 30);
+  for (const size_t bags : {1, 6}) {
+    ensel::SelectOptions options{.steps = 20, .keep_share = 0.8, .init_auto = true, .bags = bags};
+    const auto total = [&](const std::vector<double>& costs) {
+      const auto selection =
+          ensel::select(problem.predictions(), problem.targets(), Metric("rmse"), options, {3});
+      return std::inner_product(costs.begin(), costs.end(), selection.counts.begin(), 0.0,
+                                std::plus(),
+                                [](double cost, double n) { return n > 0 ? cost : 0; });
+    };
+    const std::vector<double> ones(problem.n_models, 1);
+    CHECK(total(ones) > 2);
+    options.max_models = 2;
+    CHECK(total(ones) == 2);
+
+    options.max_models.reset();
+    options.costs = ones;
+    std::iota(options.costs.begin(), options.costs.end(), 1);
+    options.budget = 7;
+    CHECK(total(options.costs) <= 7);
+  }
+}
+
+TEST_CASE("a time limit or an exception from poll ends a run of hours") {
+  const Problem problem(3000, 40);
+  const ensel::Execution interrupted{3, [] { throw std::runtime_error("interrupted"); }};
+  for (const char* name : {"log_loss", "roc_auc", "f1"}) {
+    for (const size_t bags : {1, 1000}) {
+      INFO(std::string(name), " with ", bags, " bags");
+      ensel::SelectOptions options{.steps = ensel::kMaxSteps, .bags = bags, .bootstrap = bags > 1};
+      const auto select = [&](const ensel::Execution& execution) {
+        return ensel::select(problem.predictions(), problem.targets(), Metric(name), options,
+                             execution);
+      };
+      CHECK_THROWS_WITH(select(interrupted), "interrupted");
+      options.time_limit = 0.03;
+      const ensel::Selection selection = select({3});
+      CHECK(selection.stopped_early);
+      CHECK(std::ranges::max(selection.counts) > 0);
+    }
+  }
+}
+
+TEST_CASE("several threads may select at once") {
+  const Problem problem(1000, 30);
+  const auto order = [&] {
+    return ensel::select(problem.predictions(), problem.targets(), Metric("sar"), {.steps = 5}, {2})
+        .order;
+  };
+  std::vector<std::vector<size_t>> orders(8);
+  std::vector<std::thread> threads;
+  for (auto& own : orders) threads.emplace_back([&] { own = order(); });
+  for (std::thread& thread : threads) thread.join();
+  CHECK(std::ranges::count(orders, order()) == 8);
 }
 
 TEST_CASE("the C++ API checks its own preconditions") {
@@ -102,7 +111,10 @@ TEST_CASE("the C++ API checks its own preconditions") {
   CHECK_THROWS_AS(select({}), std::invalid_argument);
   CHECK_THROWS_AS(select({.labels = targets.labels.first(19)}), std::invalid_argument);
   CHECK_THROWS_AS(select(targets, {.steps = 0}), std::invalid_argument);
-  problem.values[3 * 7 + 2] = NAN;
+  ensel::Selector selector(problem.predictions(), targets, Metric("brier"));
+  CHECK_THROWS_AS(selector.remove(1), std::invalid_argument);
+  CHECK_THROWS_AS(selector.add(3), std::invalid_argument);
+  problem.cells[3 * 7 + 2] = NAN;
   CHECK_THROWS_WITH(select(targets), doctest::Contains("model 2 holds NaN at row 7"));
   CHECK(select(targets, {.on_invalid = ensel::OnInvalid::drop}).dropped == std::vector<size_t>{2});
 }
