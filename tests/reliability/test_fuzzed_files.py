@@ -1,0 +1,104 @@
+"""A changed file is refused with a ValueError that names it, or loads as something that works."""
+
+import copy
+import json
+import random
+from collections import Counter
+
+import numpy as np
+import pytest
+
+import ensel
+from ensel._saving._file import _checksum
+from ensembles import every_calibrator, rows
+
+VALUES = [
+    *(None, True, 0, 1, -1, 2, 3, 2**31 - 1, 2**63, 10**400, 0.5, -0.0, 5e-324, 1e308, -1e308),
+    *(np.nan, np.inf, "", "nan", "curve", "softmax", "rmse", "\0", "\ud800", [], [[]], [0], {}),
+]
+
+
+def places(value):
+    for key in value if isinstance(value, dict) else range(min(len(value), 4)):
+        yield value, key
+        if isinstance(value[key], dict | list):
+            yield from places(value[key])
+
+
+def mutate_fields(document, rng):
+    """Replace, delete, repeat or transplant up to three values."""
+    document = copy.deepcopy(document)
+    for _ in range(rng.choice([1, 1, 2, 3])):
+        (parent, key), (donor, given) = rng.choices(list(places(document)), k=2)
+        chance = rng.random()
+        if chance < 0.1:
+            del parent[key]
+        elif chance < 0.2 and isinstance(parent, list):
+            parent.append(copy.deepcopy(parent[key]))
+        else:
+            parent[key] = copy.deepcopy(donor[given] if chance < 0.4 else rng.choice(VALUES))
+    return document
+
+
+def mutate_bytes(data, rng):
+    at = rng.randrange(len(data))
+    flipped = bytes([data[at] ^ 1 << rng.randrange(8)])
+    tails = [flipped + data[at + 1 :], rng.randbytes(4) + data[at + 4 :], data[at + 3 :], b""]
+    return data[:at] + rng.choices(tails, [5, 3, 1, 1])[0]
+
+
+def fuzz(path, mutate, load, check, n_trials):
+    """Count the mutants of a file that are refused and that load."""
+    data, outcomes = path.read_bytes(), Counter()
+    for seed in range(n_trials):
+        path.write_bytes(mutate(data, random.Random(seed)))
+        try:
+            loaded = load()
+        except ValueError as error:
+            outcomes["refused" if str(path.parent) in str(error) else f"vague: {error}"] += 1
+        else:
+            check(loaded)
+            outcomes["loaded"] += 1
+    return outcomes
+
+
+def mutate_saved(data, rng):
+    contents = json.loads(data)
+    envelope = {key: contents.pop(key) for key in ("format", "version", "checksum")}
+    contents = mutate_fields(contents, rng)
+    return json.dumps(envelope | contents | {"checksum": _checksum(contents)}).encode()
+
+
+def mutate_unchecked(data, rng):
+    return mutate_bytes(json.dumps(json.loads(data) | {"checksum": None}).encode(), rng)
+
+
+def quantiles():
+    p, y = rows(3)
+    return ensel.select(np.sort(p), y / 2, ensel.Metric("pinball", quantiles=[0.1, 0.5, 0.9]))
+
+
+ENSEMBLES = {
+    "binary": lambda: every_calibrator(n_rows=12),
+    "multiclass": lambda: every_calibrator(3, n_rows=12),
+    "threshold": lambda: ensel.select(*rows(), "f1", steps=3),
+    "quantiles": quantiles,
+}
+
+
+@pytest.mark.parametrize("mutate", [mutate_saved, mutate_unchecked])
+@pytest.mark.parametrize("kind", ENSEMBLES)
+def test_a_saved_ensemble(kind, mutate, tmp_path):
+    def check(ensemble):
+        layout = ensemble._layout
+        if np.prod(layout.row_shape) < 100:
+            p = np.full((5, layout.n_models, *layout.row_shape), 1 / max((*layout.row_shape, 2)))
+            assert np.isfinite(ensemble.predict(p.swapaxes(1, layout.model_axis))).all()
+        assert ensemble.weights.sum() == pytest.approx(1)
+        ensemble.save(tmp_path / "again.json")
+        assert repr(ensel.load(tmp_path / "again.json")) == repr(ensemble)
+
+    path = tmp_path / "saved.json"
+    ENSEMBLES[kind]().save(path)
+    outcomes = fuzz(path, mutate, lambda: ensel.load(path), check, 150)
+    assert outcomes.keys() == {"refused", "loaded"}
