@@ -9,7 +9,7 @@ option(ENSEL_TESTS "Build the C++ tests" OFF)
 option(ENSEL_WERROR "Treat warnings as errors" OFF)
 
 if(NOT CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
-  message(FATAL_ERROR "ensel's kernels use vector extensions: build it with GCC 12+ or Clang 14+.")
+  message(FATAL_ERROR "ensel's kernels use vector extensions: build it with GCC 12+ or Clang 16+.")
 endif()
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release)

@@ -10,6 +10,18 @@ PIP_INSTALL := $(BIN)/python -m pip install --quiet
 INSTALL_ENSEL := $(PIP_INSTALL) --no-build-isolation --editable . -Cbuild-dir=build/cmake
 CPP_FILES = $(shell find cpp tests examples bench -name '*.[ch]pp')
 
+CLANG ?= clang++-22
+CLANG_TIDY ?= clang-tidy-22
+SIMD_LEVELS = baseline $(shell grep -qsw avx2 /proc/cpuinfo && echo avx2) \
+              $(shell grep -qsw avx512vl /proc/cpuinfo && echo avx512)
+# The C++ tests alone. Compiled as one file, the library takes a fraction of the time.
+CONFIGURE_CPP = cmake -S . -B build/$@ -G Ninja --log-level=WARNING -DENSEL_TESTS=ON \
+                -DENSEL_WERROR=ON -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0
+# libstdc++ 12's stable_sort calls a function that it has itself deprecated, and Clang says so.
+CLANG_FLAGS := -Wno-deprecated-declarations
+SANITIZED := $(CLANG_FLAGS) -O1 -gline-tables-only -fno-sanitize-recover=all
+
+.PHONY: test-address test-thread test-aarch64 test-without-avx2 tidy
 .PHONY: demo test test-distribution lint format bench quality clean
 .NOTPARALLEL:
 
@@ -24,6 +36,35 @@ test: .venv/group-build .venv/group-test .venv/group-hosts .venv/group-hosts-no-
 
 test-distribution: .venv/group-distribution
 	tests/distribution/run
+
+test-address: SANITIZE := -fsanitize=address,undefined -D_GLIBCXX_ASSERTIONS
+test-thread: SANITIZE := -fsanitize=thread
+# The kernels hold no threads, so one level serves.
+test-thread: SIMD_LEVELS := $(lastword $(SIMD_LEVELS))
+test-address test-thread: .venv/group-build
+	$(CONFIGURE_CPP) -DCMAKE_CXX_COMPILER=$(CLANG) -DCMAKE_BUILD_TYPE=None \
+	  -DCMAKE_CXX_FLAGS="$(SANITIZED) $(SANITIZE)"
+	cmake --build build/$@
+	for level in $(SIMD_LEVELS); do \
+	  echo "ENSEL_SIMD=$$level"; ENSEL_SIMD=$$level build/$@/tests/cpp/ensel_tests || exit; \
+	done
+
+# These two need Debian's qemu-user, and the first also g++-aarch64-linux-gnu.
+test-aarch64: .venv/group-build
+	$(CONFIGURE_CPP) -DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++ -DCMAKE_SYSTEM_NAME=Linux \
+	  -DCMAKE_SYSTEM_PROCESSOR=aarch64
+	cmake --build build/$@
+	qemu-aarch64 -L /usr/aarch64-linux-gnu build/$@/tests/cpp/ensel_tests
+
+test-without-avx2: .venv/group-build
+	$(INSTALL_ENSEL)
+	OPENBLAS_CORETYPE=Nehalem qemu-x86_64 -cpu Nehalem \
+	  $(BIN)/python tests/reliability/without_avx2.py
+
+tidy: .venv/group-build
+	$(CONFIGURE_CPP) -DCMAKE_CXX_COMPILER=$(CLANG) -DCMAKE_CXX_FLAGS="$(CLANG_FLAGS)" \
+	  -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
+	$(CLANG_TIDY) --quiet -p build/$@ build/$@/cpp/CMakeFiles/*/Unity/*.cxx
 
 lint: .venv/group-lint
 	$(BIN)/ruff check

@@ -22,7 +22,8 @@ def sources(folder):
 def expected_in_sdist():
     folders = ["bench", "cpp", "docs", "examples", "python", "tests"]
     return {
-        *(".clang-format", "CMakeLists.txt", "Makefile", "PKG-INFO", "README.md", "pyproject.toml"),
+        *(".clang-format", ".clang-tidy", "CMakeLists.txt", "Makefile"),
+        *("PKG-INFO", "README.md", "pyproject.toml"),
         *(f"{folder}/{name}" for folder in folders for name in sources(PROJECT / folder)),
     }
 
