@@ -1,9 +1,13 @@
 """A changed file is refused with a ValueError that names it, or loads as something that works."""
 
 import copy
+import io
 import json
 import random
+import shutil
+import zipfile
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,6 +16,7 @@ import ensel
 from ensel._saving._file import _checksum
 from ensembles import every_calibrator, rows
 
+LIBRARY = Path(__file__).parents[1] / "library" / "version_1"
 VALUES = [
     *(None, True, 0, 1, -1, 2, 3, 2**31 - 1, 2**63, 10**400, 0.5, -0.0, 5e-324, 1e308, -1e308),
     *(np.nan, np.inf, "", "nan", "curve", "softmax", "rmse", "\0", "\ud800", [], [[]], [0], {}),
@@ -47,6 +52,23 @@ def mutate_bytes(data, rng):
     return data[:at] + rng.choices(tails, [5, 3, 1, 1])[0]
 
 
+def mutate_arrays(data, rng):
+    """Change one array and write a sound archive, so that the change gets past the checksums."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    name = rng.choice(list(members))
+    if rng.random() < 0.5:
+        members[name] = mutate_bytes(members[name], rng)
+    else:
+        shape = rng.choice([(), (0,), (1,), (2,), (1, 2), (2, 2), (1, 2, 2)])
+        np.save(buffer := io.BytesIO(), np.full(shape, rng.choice([1, 0.5, "a", b"a", 1j, None])))
+        members[name] = buffer.getvalue()
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+        for name, member in members.items():
+            archive.writestr(name, member)
+    return buffer.getvalue()
+
+
 def fuzz(path, mutate, load, check, n_trials):
     """Count the mutants of a file that are refused and that load."""
     data, outcomes = path.read_bytes(), Counter()
@@ -71,6 +93,10 @@ def mutate_saved(data, rng):
 
 def mutate_unchecked(data, rng):
     return mutate_bytes(json.dumps(json.loads(data) | {"checksum": None}).encode(), rng)
+
+
+def mutate_manifest(data, rng):
+    return json.dumps(mutate_fields(json.loads(data), rng)).encode()
 
 
 def quantiles():
@@ -101,4 +127,30 @@ def test_a_saved_ensemble(kind, mutate, tmp_path):
     path = tmp_path / "saved.json"
     ENSEMBLES[kind]().save(path)
     outcomes = fuzz(path, mutate, lambda: ensel.load(path), check, 150)
+    assert outcomes.keys() == {"refused", "loaded"}
+
+
+@pytest.mark.parametrize(
+    ("name", "mutate"),
+    [
+        ("library.json", mutate_manifest),
+        ("library.json", mutate_bytes),
+        ("fit-0000.npz", mutate_arrays),
+        ("fit-0001.npz", mutate_arrays),
+        ("fit-0000.npz", mutate_bytes),
+    ],
+)
+def test_a_librarys_folder(name, mutate, tmp_path):
+    def check(library):
+        assert repr(library).startswith("Library(")
+        assert library.y.shape == library.rows.shape == (len(library.y),)
+        assert all(isinstance(name, str) for name in [*library.names, *library.failures])
+        for values in library.predictions.values():
+            assert (values.dtype, len(values)) == (np.float32, len(library.y))
+        if library.names:  # The folder holds no models.
+            with pytest.raises((FileNotFoundError, ValueError)):
+                library.predict([[0.5, "a"]])
+
+    folder = shutil.copytree(LIBRARY, tmp_path / "library")
+    outcomes = fuzz(folder / name, mutate, lambda: ensel.library.load(folder), check, 300)
     assert outcomes.keys() == {"refused", "loaded"}

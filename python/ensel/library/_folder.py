@@ -4,10 +4,10 @@ Every file is written atomically, and a fit's predictions come last, so they mar
 """
 
 import contextlib
+import io
 import json
 import os
 import pickle
-import zipfile
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -63,6 +63,8 @@ class Folder:
                 f"folder {str(path)!r} is in format version {manifest['version']}, but this ensel "
                 f"reads up to {_VERSION}; upgrade ensel"
             )
+        with _reading(path / _MANIFEST, "build the library again in an empty folder"):
+            _check_manifest(manifest)
         return cls(path, manifest)
 
     @classmethod
@@ -100,18 +102,15 @@ class Folder:
         outline, found = self.outline(), {}
         n_classes = 0 if outline.classes is None else len(outline.classes)
         shape = (len(outline.rows), n_classes) if n_classes > 2 else (len(outline.rows),)
-        for index in range(outline.n_fits):
+        numbers = (path.stem.removeprefix("fit-") for path in self.path.glob("fit-*.npz"))
+        for index in sorted({int(number) for number in numbers if number.isdecimal()}):
             path = self._file(index, "npz")
-            if not path.exists():
+            if index >= outline.n_fits or not path.exists():
                 continue
             remedy = "delete it, and build will train that part again"
-            with _reading(path, remedy), open(path, "rb") as file, np.load(file) as arrays:
-                predictions = dict(
-                    zip(arrays["names"].tolist(), arrays["predictions"], strict=True)
-                )
-                if any(values.shape != shape for values in predictions.values()):
-                    raise ValueError(f"its predictions do not have the shape {shape}")
-                found[index] = Outcome(predictions, dict(arrays["failures"].tolist()))
+            data = path.read_bytes()
+            with _reading(path, remedy):
+                found[index] = _read_outcome(data, shape)
         return found
 
     def has_models(self, index: int) -> bool:
@@ -174,6 +173,39 @@ def _create(path: Path, outline: Outline, digests: dict[str, str]) -> None:
         file.write(text.encode())
 
 
+def _check_manifest(manifest: dict[str, Any]) -> None:
+    names, categories = manifest["columns"]["names"], manifest["columns"]["categories"]
+    rows, y, classes = manifest["rows"], manifest["y"], manifest["classes"]
+    is_sound = {
+        "made_with": all(isinstance(manifest["made_with"][name], str) for name in _versions()),
+        "digests": isinstance(manifest["digests"], dict),
+        "fits": type(manifest["fits"]) is int and manifest["fits"] >= 0,
+        "columns": _is_list(categories, list, type(None))
+        and all(own is None or _is_list(own, str) for own in categories)
+        and (names is None or (_is_list(names, str) and len(names) == len(categories))),
+        "classes": classes is None or _is_list(classes, str, int, float),
+        "rows": _is_list(rows, int),
+        "y": _is_list(y, str, int, float) and len(y) == len(rows),
+    }
+    for field, sound in is_sound.items():
+        if not sound:
+            raise ValueError(f"its {field!r} is not as build writes it")
+
+
+def _is_list(value: Any, *types: type) -> bool:
+    return isinstance(value, list) and all(isinstance(item, types) for item in value)
+
+
+def _read_outcome(data: bytes, shape: tuple[int, ...]) -> Outcome:
+    with np.load(io.BytesIO(data)) as arrays:
+        names, predictions, failures = arrays["names"], arrays["predictions"], arrays["failures"]
+    if (names.dtype.kind, names.ndim, failures.dtype.kind, failures.ndim) != ("U", 1, "U", 2):
+        raise ValueError("its names and failures are not lists of text")
+    if predictions.dtype.type != np.float32 or any(own.shape != shape for own in predictions):
+        raise ValueError(f"its predictions are not float32 of the shape {shape}")
+    return Outcome(dict(zip(names.tolist(), predictions, strict=True)), dict(failures.tolist()))
+
+
 def _as_path(folder: Any) -> Path:
     if not isinstance(folder, str | os.PathLike):
         raise TypeError(f"folder must be a path; got {folder!r}")
@@ -191,12 +223,7 @@ def _versions() -> dict[str, str]:
 def _reading(path: Path, remedy: str) -> Iterator[None]:
     try:
         yield
-    except (
-        EOFError,
-        KeyError,
-        TypeError,
-        ValueError,
-        pickle.UnpicklingError,
-        zipfile.BadZipFile,
-    ) as error:
+    except (ImportError, MemoryError, OSError):  # Faults of the environment, not of the file.
+        raise
+    except Exception as error:  # The parsers of ZIP, NumPy and pickle raise an open-ended set.
         raise ValueError(f"{str(path)!r} is damaged ({error!r}); {remedy}") from None
