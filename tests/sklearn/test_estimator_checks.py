@@ -3,6 +3,8 @@
 This folder has no __init__.py, so that the installed scikit-learn wins the name ``sklearn``.
 """
 
+import re
+
 import pytest
 from sklearn.linear_model import Ridge, RidgeClassifier
 from sklearn.naive_bayes import GaussianNB
@@ -40,9 +42,17 @@ def expected_failures(estimator):
     }
 
 
+CHECKS = parametrize_with_checks(ESTIMATORS, expected_failed_checks=expected_failures)
+
+
+def name_of(value):
+    """Leave out a function's address, which parallel test workers do not share."""
+    return re.sub("at0x[0-9a-f]+", "", CHECKS.kwargs["ids"](value))
+
+
 # The checks provoke warnings on purpose, and themselves test for those that matter.
 @pytest.mark.filterwarnings("ignore")
-@parametrize_with_checks(ESTIMATORS, expected_failed_checks=expected_failures)
+@pytest.mark.parametrize(*CHECKS.args, ids=name_of)
 def test_scikit_learns_checks_pass(estimator, check):
     check(estimator)
 
