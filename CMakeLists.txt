@@ -6,6 +6,8 @@ project(ensel VERSION ${version} LANGUAGES CXX)
 
 option(ENSEL_PYTHON "Build the Python extension" OFF)
 option(ENSEL_TESTS "Build the C++ tests" OFF)
+option(CMAKE_UNITY_BUILD "Compile many files as one, which takes a fraction of the time" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 32 CACHE STRING "The most files to compile as one")
 option(ENSEL_WERROR "Treat warnings as errors" OFF)
 
 if(NOT CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")

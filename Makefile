@@ -14,9 +14,9 @@ CLANG ?= clang++-22
 CLANG_TIDY ?= clang-tidy-22
 SIMD_LEVELS = baseline $(shell grep -qsw avx2 /proc/cpuinfo && echo avx2) \
               $(shell grep -qsw avx512vl /proc/cpuinfo && echo avx512)
-# The C++ tests alone. Compiled as one file, the library takes a fraction of the time.
+# The C++ tests alone.
 CONFIGURE_CPP = cmake -S . -B build/$@ -G Ninja --log-level=WARNING -DENSEL_TESTS=ON \
-                -DENSEL_WERROR=ON -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0
+                -DENSEL_WERROR=ON
 # libstdc++ 12's stable_sort calls a function that it has itself deprecated, and Clang says so.
 CLANG_FLAGS := -Wno-deprecated-declarations
 SANITIZED := $(CLANG_FLAGS) -O1 -gline-tables-only -fno-sanitize-recover=all
@@ -69,13 +69,13 @@ tidy: .venv/group-build
 lint: .venv/group-lint
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
-	$(BIN)/clang-format --dry-run --Werror $(CPP_FILES)
+	@$(BIN)/clang-format --dry-run --Werror $(CPP_FILES)
 	$(BIN)/mypy
 
 format: .venv/group-lint
 	$(BIN)/ruff check --fix-only
 	$(BIN)/ruff format
-	$(BIN)/clang-format -i $(CPP_FILES)
+	@$(BIN)/clang-format -i $(CPP_FILES)
 
 bench: .venv/group-build .venv/group-bench .venv/group-hosts-no-deps
 	$(INSTALL_ENSEL)
