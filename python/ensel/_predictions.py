@@ -15,6 +15,8 @@ from ensel._core import predictions as native
 Models = NDArray[Any] | tuple[NDArray[Any], ...]
 Names = tuple[Hashable, ...]
 
+_BLOCK_VALUES = 2**22
+
 
 class Layout(NamedTuple):
     """How predictions were given, which is how an ensemble expects them again."""
@@ -132,13 +134,15 @@ def find_invalid(predictions: Predictions, on_invalid: str) -> list[int]:
     """Return the models that hold NaN or infinity in any row, if they may be dropped."""
     check_choice("on_invalid", on_invalid, ("raise", "drop"))
     models = predictions.models
-    extremes: NDArray[Any]
-    if isinstance(models, tuple):
-        extremes = np.array([(model.min(), model.max()) for model in models]).T
-    else:
-        axes = tuple(range(1, models.ndim))
-        extremes = np.array([models.min(axis=axes), models.max(axis=axes)])
-    invalid: list[int] = np.flatnonzero(~np.isfinite(extremes).all(axis=0)).tolist()
+    is_finite = np.ones(len(models), np.bool_)
+    step = max(_BLOCK_VALUES * predictions.n_rows // (len(models) * models[0].size), 256)
+    for start in range(0, predictions.n_rows, step):  # Ctrl-C acts only between NumPy's calls.
+        rows = slice(start, start + step)
+        if isinstance(models, tuple):
+            is_finite &= [np.isfinite(model[rows]).all() for model in models]
+        elif not (block := np.isfinite(models[:, rows])).all():
+            is_finite &= block.reshape(len(models), -1).all(axis=1)
+    invalid: list[int] = np.flatnonzero(~is_finite).tolist()
     if invalid and on_invalid == "raise":
         row = np.argwhere(~np.isfinite(models[invalid[0]]))[0, 0]
         raise ValueError(

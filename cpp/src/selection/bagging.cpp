@@ -32,9 +32,10 @@ std::vector<std::vector<uint32_t>> strata_of(const Truth& truth, Team& team) {
 }
 
 /// A bootstrap sample, as a weight for each row.
-std::vector<double> draw_rows(const Truth& truth, std::span<const std::vector<uint32_t>> strata,
-                              Random& random, Team& team) {
-  std::vector<double> weights(truth.n_rows);
+Buffer<double> draw_rows(const Truth& truth, std::span<const std::vector<uint32_t>> strata,
+                         Random& random, Team& team) {
+  Buffer<double> weights =
+      tabulate<double>(truth.n_rows, 1, team, [](size_t, size_t) { return 0; });
   for (const std::vector<uint32_t>& rows : strata) {
     for (size_t i = 0; i < rows.size(); ++i) {
       team.checkpoint_every(i);
@@ -95,7 +96,7 @@ std::vector<Bag> run_bags(const Contest& contest, const SelectOptions& options, 
     std::seed_seq seeds{options.seed & 0xffffffff, options.seed >> 32, uint64_t{bag}};
     Random random(seeds);
     const std::vector<size_t> models = draw_models(contest.models, options.bag_fraction, random);
-    std::vector<double> weights;
+    Buffer<double> weights;
     if (options.bootstrap) weights = draw_rows(truth, strata, random, own);
     const Truth rows = options.bootstrap ? Truth({truth.labels, truth.values, weights},
                                                  truth.n_rows, truth.n_columns, own)
