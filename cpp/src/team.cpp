@@ -26,7 +26,7 @@ void prepare_to_throw() { std::ignore = std::current_exception(); }
 
 /// Waits actively for a short while, and says whether `done` came true.
 template <class Done>
-bool spin_until(const Done& done) {
+bool spin_until(const Done& done, bool gives_way) {
   const auto start = Team::Clock::now();
   do {
     for (int i = 0; i < 64; ++i) {
@@ -35,7 +35,7 @@ bool spin_until(const Done& done) {
       __builtin_ia32_pause();
 #endif
     }
-    std::this_thread::yield();
+    if (gives_way) std::this_thread::yield();
   } while (Team::Clock::now() - start < kSpinTime);
   return false;
 }
@@ -102,7 +102,7 @@ void Team::share(const Job& job) {
   }
   drain(job);
   job_ = nullptr;
-  if (!spin_until([&] { return n_inside_ == 0; })) {
+  if (!spin_until([&] { return n_inside_ == 0; }, false)) {
     while (n_inside_ != 0) {
       std::this_thread::sleep_for(50us);
       try {
@@ -139,7 +139,7 @@ void Team::work() noexcept {
   prepare_to_throw();
   for (size_t seen = 0;;) {
     const auto called = [&] { return epoch_ != seen; };
-    if (!spin_until(called)) {
+    if (!spin_until(called, true)) {
       std::unique_lock lock(mutex_);
       ++n_asleep_;
       wake_.wait(lock, called);

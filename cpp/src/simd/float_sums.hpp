@@ -9,9 +9,20 @@ namespace {
 
 using HalfFloats = Vector<float, kBytes / 2>;
 
+/// GCC 12 turns the generic conversion into two, by way of memory.
+inline Doubles widen(HalfFloats values) {
+#if defined(__AVX512F__)
+  return _mm512_maskz_cvtps_pd(0xff, values);
+#elif defined(__AVX2__)
+  return _mm256_cvtps_pd(values);
+#else
+  return __builtin_convertvector(values, Doubles);
+#endif
+}
+
 /// Floats, loaded and stored by a kernel that walks doubles.
 inline Doubles load_widened(const float* array, Whole at) {
-  return __builtin_convertvector(load_as<HalfFloats>(array + at.index), Doubles);
+  return widen(load_as<HalfFloats>(array + at.index));
 }
 inline Doubles load_widened(const float* array, Partial at) {
   Doubles values = {};
@@ -31,7 +42,7 @@ inline void store_narrowed(float* array, Partial at, Doubles values) {
 inline Doubles widen_halves(Floats values) {
   HalfFloats halves[2];
   __builtin_memcpy(halves, &values, sizeof values);
-  return __builtin_convertvector(halves[0], Doubles) + __builtin_convertvector(halves[1], Doubles);
+  return widen(halves[0]) + widen(halves[1]);
 }
 
 template <class T, size_t Bytes = kBytes>

@@ -25,6 +25,7 @@ class LogLossScreen : public Screen {
       : contest_(contest),
         eps_(eps_of(contest.metric)),
         n_cells_(contest.library.n_cells()),
+        even_weight_(contest.truth.is_weighted() ? 0 : 1 / contest.truth.total_weight),
         slopes_(n_cells_),
         shifts_(n_cells_),
         tangents_(n_cells_),
@@ -89,6 +90,9 @@ class LogLossScreen : public Screen {
     return margin.limit(std::ranges::min(estimates, {}, &Estimate::upper).upper);
   }
 
+  /// Whether cells can share a logarithm. Clipped ones rise so far that their products overflow.
+  bool is_even() const { return even_weight_ > 0 && totals_.clipped < 0.01; }
+
   void prepare(const Blend& blend, Team& team) {
     const auto n_picks = static_cast<double>(blend.size());
     const Truth& truth = contest_.truth;
@@ -105,7 +109,7 @@ class LogLossScreen : public Screen {
       }
       const float* anchor = anchor_.empty() ? nullptr : &anchor_[begin];
       parts[begin / kSweepBlock] = kernels_.prepare(
-          {sums, &flips_[begin], &weights_[begin], anchor, end - begin}, n_picks,
+          {sums, &flips_[begin], &weights_[begin], even_weight_, anchor, end - begin}, n_picks,
           eps_ * (n_picks + 1), &slopes_[begin], &shifts_[begin], &tangents_[begin]);
     });
     totals_ = {};
@@ -169,7 +173,8 @@ class LogLossScreen : public Screen {
       const simd::GainCells cells{&pivots_[at], &slopes_[at], &shifts_[at], &float_weights_[at],
                                   size};
       return [this, cells](simd::Stream stream, double* total) {
-        *total += kernels_.gain(stream, cells);
+        *total += is_even() ? kernels_.even_gain(stream, cells, even_weight_)
+                            : kernels_.gain(stream, cells);
       };
     };
     const std::vector<double> gains = sweep(contest_.library, models, 1, 0.15, team, for_block);
@@ -184,6 +189,7 @@ class LogLossScreen : public Screen {
   Contest contest_;
   double eps_;
   size_t n_cells_;
+  double even_weight_;
   Buffer<float> flips_;
   Buffer<float> pivots_;
   Buffer<double> weights_;  // They sum to 1.
