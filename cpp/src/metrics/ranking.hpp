@@ -54,7 +54,7 @@ class Ranking {
   }
 
  private:
-  static constexpr size_t kStretch = 32768;
+  static constexpr size_t kStretch = 4096;
 
   struct Slots {
     size_t positive;

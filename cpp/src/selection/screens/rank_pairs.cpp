@@ -1,30 +1,35 @@
 #include "selection/screens/rank_pairs.hpp"
 
-#include <bit>
-
 #include "sort.hpp"
 
 namespace ensel {
 namespace {
 
-constexpr double kTopLevel = 32760;
+// A group's lowest sums lie within kSpan. One more pick adds up to kTopLevel, and rivals reach as
+// far again on either side, so all their heights fit 16 bits.
+constexpr double kTopLevel = 13000;
+constexpr double kSpan = 2 * kTopLevel;
 constexpr size_t kMostLevels = size_t{16} << 20;
-constexpr size_t kBatchPairs = 32768;
-constexpr size_t kWidestWindow = 16384;
+constexpr size_t kBatchRivals = 8192;
 constexpr double kListCellNs = 20;
-constexpr double kListPairNs = 1;
-constexpr double kComparePairNs = 1.3;
+constexpr double kListRivalNs = 1;
+constexpr double kEvenRivalNs = 1.4;
+constexpr double kWeighedRivalNs = 2.2;
 constexpr double kScoreCellNs = 12;
 constexpr double kPairRounding = 2e-6;  // Of the kernels' sums.
 
-uint32_t twice(int32_t half) { return (static_cast<uint32_t>(half) & 0xffff) * 0x10001; }
+uint32_t twice(uint32_t half) { return (half & 0xffff) * 0x10001; }
+
+uint32_t in_256ths(double levels) {
+  return static_cast<uint32_t>(static_cast<int64_t>(levels * 256));
+}
 
 }  // namespace
 
 bool RankPairs::bound(const Blend& blend, std::span<Bound> bounds, double budget_ns, Team& team) {
   const size_t n_cells = contest_.truth.n_cells();
-  const double most_pairs = (budget_ns - kListCellNs * static_cast<double>(n_cells)) / pair_ns();
-  if (most_pairs <= 0 || n_cells * width_ * n_blocks_ > kMostLevels || blend.size() < next_try_)
+  const double most_rivals = (budget_ns - kListCellNs * static_cast<double>(n_cells)) / rival_ns();
+  if (most_rivals <= 0 || n_cells * width_ * n_blocks_ > kMostLevels || blend.size() < next_try_)
     return false;
   if (!envelope_) measure(team);
   const double lead = slack(blend);
@@ -32,7 +37,7 @@ bool RankPairs::bound(const Blend& blend, std::span<Bound> bounds, double budget
   const size_t side_cells = n_cells / sides_.size();
   team.run(sides_.size(), kListCellNs * static_cast<double>(side_cells),
            [&](size_t i) { arrange(sides_[i], blend, team); });
-  const std::vector<double> least = shortfalls(lead, most_pairs, team);
+  const std::vector<double> least = shortfalls(lead, most_rivals, team);
   if (least.empty()) {
     next_try_ = blend.size() + blend.size() / 4 + 1;
     return false;
@@ -48,13 +53,14 @@ bool RankPairs::bound(const Blend& blend, std::span<Bound> bounds, double budget
   });
   if (n_leaders > 2) {
     const double scoring_ns = kScoreCellNs * static_cast<double>(n_cells) * n_leaders;
-    settle(bounds, least, shortfalls(-lead, scoring_ns / 2 / pair_ns(), team));
+    settle(bounds, least, shortfalls(-lead, scoring_ns / 2 / rival_ns(), team));
   }
   return true;
 }
 
-double RankPairs::pair_ns() const {
-  return kListPairNs + kComparePairNs * static_cast<double>(n_blocks_);
+double RankPairs::rival_ns() const {
+  return kListRivalNs +
+         (is_even() ? kEvenRivalNs : kWeighedRivalNs) * static_cast<double>(n_blocks_);
 }
 
 // On easy data most candidates tie for the lead, and scoring each would cost more than the screen.
@@ -75,13 +81,13 @@ void RankPairs::settle(std::span<Bound> bounds, std::span<const double> least,
   }
 }
 
-std::vector<double> RankPairs::shortfalls(double lead, double most_pairs, Team& team) {
-  const std::vector<Batch> batches = plan(lead, most_pairs);
+std::vector<double> RankPairs::shortfalls(double lead, double most_rivals, Team& team) {
+  const std::vector<Batch> batches = plan(lead, most_rivals);
   if (batches.empty()) return {};
   if (levels_.empty()) quantise(team);
   const size_t n_places = n_blocks_ * width_;
   std::vector<double> sums(batches.size() * n_places);
-  team.run(batches.size(), pair_ns() * static_cast<double>(batches[0].n_pairs),
+  team.run(batches.size(), rival_ns() * static_cast<double>(batches[0].n_rivals),
            [&](size_t i) { compare(batches[i], lead, &sums[i * n_places], team); });
   for (size_t i = 1; i < batches.size(); ++i) {
     for (size_t place = 0; place < n_places; ++place) sums[place] += sums[i * n_places + place];
@@ -137,7 +143,7 @@ void RankPairs::arrange(Side& side, const Blend& blend, Team& team) const {
   const size_t n = side.cells.size();
   for (Reach& reach : side.cells) {
     const double sum = blend.sums()[reach.cell] * levels_per_unit_;
-    reach.sum = static_cast<uint32_t>(static_cast<int64_t>(sum * 256));
+    reach.sum = in_256ths(sum);
     reach.value = sum + envelope_->lowest[reach.cell] * levels_per_unit_;
     reach.highest = sum + envelope_->highest[reach.cell] * levels_per_unit_;
   }
@@ -150,8 +156,8 @@ void RankPairs::arrange(Side& side, const Blend& blend, Team& team) const {
   for (size_t i = n; i-- > 0;) side.weight_from[i] = side.weight_from[i + 1] + side.cells[i].weight;
 }
 
-/// By how many levels the difference of two sums may be wrong. A level is rounded down, from a
-/// float that may itself be rounded; and so is every float64 sum.
+/// By how many levels the difference of two sums may be wrong. Levels and bases are rounded down,
+/// a level from a float that may itself be rounded; and so is every float64 sum.
 double RankPairs::slack(const Blend& blend) const {
   const Library& library = contest_.library;
   if (!(largest_value_ < 1e38)) return INFINITY;
@@ -159,34 +165,37 @@ double RankPairs::slack(const Blend& blend) const {
       std::abs(floor_ - library.origin(0, 0)) + kTopLevel / levels_per_unit_;
   const double error = (library.is_lossless() ? 0 : 0x1p-22 * largest_float + 0x1p-148) +
                        0x1p-48 * largest_value_ * static_cast<double>(blend.size() + 1);
-  return 1.02 + error * levels_per_unit_;
+  return 1.52 + error * levels_per_unit_;
 }
 
-std::vector<RankPairs::Batch> RankPairs::plan(double negatives_lead, double most_pairs) const {
+std::vector<RankPairs::Batch> RankPairs::plan(double negatives_lead, double most_rivals) const {
   std::vector<Batch> batches;
-  double n_pairs = 0;
+  double n_rivals = 0;
   for (size_t column = 0; column < columns_.size(); ++column) {
-    const std::vector<Reach>& anchors = sides_[2 * column + 1].cells;
+    const std::span<const Reach> anchors = sides_[2 * column + 1].cells;
     std::array<Window, 2> windows;
-    for (size_t i = 0; i < anchors.size(); ++i) {
+    for (size_t first = 0, last = 0; first < anchors.size(); first = last) {
+      const double lowest = anchors[first].value;
+      double highest = lowest;
+      const size_t limit = std::min(first + simd::kAnchors, anchors.size());
+      for (; last < limit && anchors[last].value <= lowest + kSpan; ++last)
+        highest = std::max(highest, anchors[last].highest);
       for (size_t kind = 0; kind < (curve_ == Curve::roc ? 1 : 2); ++kind) {
         const Side& side = sides_[2 * column + kind];
         const double lead = kind == 0 ? negatives_lead : -std::abs(negatives_lead);
-        const auto n = static_cast<uint32_t>(side.cells.size());
+        const size_t n = side.cells.size();
         auto& [begin, end] = windows[kind];
-        while (begin < n && side.highest_so_far[begin] < anchors[i].value + lead) ++begin;
-        end = begin;
-        for (uint32_t stride = std::bit_floor(n); stride > 0; stride /= 2) {
-          const uint32_t next = std::min(end + stride, n);
-          end = side.cells[next - 1].value <= anchors[i].highest + lead ? next : end;
-        }
+        while (begin < n && side.highest_so_far[begin] < lowest + lead) ++begin;
+        end = std::max(begin, end);
+        while (end < n && side.cells[end].value <= highest + lead) ++end;
+        while (end > begin && side.cells[end - 1].value > highest + lead) --end;
       }
       const size_t size = windows[0].size() + windows[1].size();
-      n_pairs += static_cast<double>(size);
-      if (n_pairs > most_pairs || size > kWidestWindow) return {};
-      if (i == 0 || batches.back().n_pairs > kBatchPairs) batches.push_back({column, i, {}});
-      batches.back().windows.push_back(windows);
-      batches.back().n_pairs += size;
+      n_rivals += static_cast<double>(size);
+      if (n_rivals > most_rivals || size > simd::kMostRivals) return {};
+      if (first == 0 || batches.back().n_rivals > kBatchRivals) batches.push_back({column, {}});
+      batches.back().groups.push_back({anchors.subspan(first, last - first), windows});
+      batches.back().n_rivals += size;
     }
   }
   return batches;
@@ -199,48 +208,68 @@ void RankPairs::compare(const Batch& batch, double lead, double* out, Team& team
   const bool is_roc = curve_ == Curve::roc;
   const double scale = 1 / (column.negatives + (is_roc ? 0 : column.positives));
   const double share = 1 / (column.positives * static_cast<double>(columns_.size()));
-  Buffer<simd::Anchor> anchors(batch.windows.size());
-  Buffer<simd::Rival> rivals(batch.n_pairs);
+  const auto width = static_cast<uint32_t>(width_);
+  Buffer<simd::Group> groups(batch.groups.size());
+  Buffer<simd::Rival> rivals(batch.n_rivals);
   simd::Rival* next = rivals.data();
   std::vector<uint32_t> fetches;
   uint32_t unseen = 0;
-  for (size_t i = 0; i < anchors.size(); ++i) {
-    const Reach& anchor = positives.cells[batch.first + i];
-    const auto [on_negatives, on_positives] = batch.windows[i];
-    anchors[i] = {
-        static_cast<uint32_t>(anchor.cell * width_), static_cast<float>(anchor.weight * share),
-        list_rivals(anchor, negatives, on_negatives, lead, scale, next),
-        is_roc ? simd::Tally{}
-               : list_rivals(anchor, positives, on_positives, -std::abs(lead), scale, next)};
-    fetches.push_back(anchors[i].offset);
-    for (unseen = std::max(unseen, on_negatives.begin); unseen < on_negatives.end; ++unseen)
-      fetches.push_back(static_cast<uint32_t>(negatives.cells[unseen].cell * width_));
-    anchors[i].n_fetched = static_cast<uint32_t>(fetches.size());
+  for (size_t i = 0; i < groups.size(); ++i) {
+    const auto& [anchors, windows] = batch.groups[i];
+    simd::Group& group = groups[i];
+    group.n_anchors = static_cast<uint32_t>(anchors.size());
+    const uint32_t origin = origin_of(anchors);
+    for (size_t a = 0; a < simd::kAnchors; ++a) {
+      const Reach& anchor = anchors[a < anchors.size() ? a : 0];
+      group.anchors[a] = {anchor.cell * width, twice((anchor.sum - origin) >> 8)};
+      group.weights[a] = a < anchors.size() ? static_cast<float>(anchor.weight * share) : 0;
+      fetches.push_back(anchor.cell * width);
+    }
+    group.negatives = list_rivals(anchors, negatives, windows[0], lead, scale, next);
+    if (!is_roc)
+      group.positives = list_rivals(anchors, positives, windows[1], -std::abs(lead), scale, next);
+    for (unseen = std::max(unseen, windows[0].begin); unseen < windows[0].end; ++unseen)
+      fetches.push_back(negatives.cells[unseen].cell * width);
+    group.n_fetched = static_cast<uint32_t>(fetches.size());
   }
 
   const auto& kernels = simd::kernels<simd::PairKernels>();
-  const auto kernel = is_roc ? kernels.inversions : kernels.imprecisions;
-  const simd::Pairs pairs{anchors.data(), anchors.size(), rivals.data(), fetches.data()};
+  const auto kernel = is_even() ? kernels.count_inversions
+                      : is_roc  ? kernels.inversions
+                                : kernels.imprecisions;
+  const simd::Pairs pairs{groups.data(), groups.size(), rivals.data(), fetches.data()};
   const size_t block_size = contest_.truth.n_cells() * width_;
   team.run(
-      n_blocks_, kComparePairNs * static_cast<double>(batch.n_pairs + 4 * anchors.size()),
+      n_blocks_, kEvenRivalNs * static_cast<double>(batch.n_rivals + 4 * groups.size()),
       [&](size_t block) { kernel(&levels_[block * block_size], pairs, out + block * width_); });
+  if (!is_even()) return;
+  double certain = 0;
+  for (const simd::Group& group : groups)
+    certain += double{group.negatives.certain} * group.n_anchors;
+  for (double& count : std::span(out, n_blocks_ * width_))
+    count = (certain + count * scale) * share;
 }
 
-/// Lists the cells that may lead the anchor by more than `lead`. The tally is a lower bound where
+/// The sum whose base is 0, which puts the middle of the group's reach at height 0.
+uint32_t RankPairs::origin_of(std::span<const Reach> anchors) const {
+  return in_256ths(anchors[0].value - floor_ * levels_per_unit_ + (kSpan + kTopLevel) / 2);
+}
+
+/// Lists the cells that may lead an anchor by more than `lead`. The tally is a lower bound where
 /// that is positive, and an upper bound otherwise.
-simd::Tally RankPairs::list_rivals(const Reach& anchor, const Side& side, Window window,
+simd::Tally RankPairs::list_rivals(std::span<const Reach> anchors, const Side& side, Window window,
                                    double lead, double scale, simd::Rival*& out) const {
-  const double lowest = anchor.value + lead;
-  const uint32_t sum = anchor.sum + static_cast<uint32_t>(static_cast<int32_t>(lead * 256));
+  const double lowest = anchors[0].value + lead;
+  const uint32_t middle = anchors[anchors.size() / 2].sum;
+  const uint32_t origin = origin_of(anchors) + in_256ths(lead - 0.5);
   const auto width = static_cast<uint32_t>(width_);
   const auto list = [&](auto units_of) {
     simd::Rival* next = out;
     for (const Reach& rival : std::span(side.cells).subspan(window.begin, window.size())) {
-      const int32_t threshold = static_cast<int32_t>(sum - rival.sum) >> 8;
       const bool in_reach = rival.highest >= lowest;
-      *next = {rival.cell * width, twice(threshold),
-               twice(units_of(rival.weight, in_reach & (threshold < 0)))};
+      const bool is_ahead = static_cast<int32_t>(rival.sum - middle) > 0;
+      *next = {{rival.cell * width, twice((rival.sum - origin) >> 8)},
+               twice(units_of(rival.weight, in_reach & is_ahead))};
       next += in_reach;
     }
     return static_cast<uint32_t>(next - std::exchange(out, next));
@@ -249,8 +278,7 @@ simd::Tally RankPairs::list_rivals(const Reach& anchor, const Side& side, Window
   const double weight = side.weight_from[window.begin] * (1 + 1e-9) - certain;
   if (window.size() == 0 || (contest_.truth.whole_weights && weight < 65535)) {
     return {list([](double whole, bool) { return static_cast<int32_t>(whole); }),
-            static_cast<float>(certain * scale),
-            static_cast<float>(window.size() == 0 ? 0 : scale)};
+            static_cast<float>(certain * scale), static_cast<float>(scale)};
   }
   // A rival that is ahead in the blend is rounded the wrong way, and the error is made good in
   // advance. The tally is then off only by the few pairs that a candidate does flip.

@@ -1,9 +1,10 @@
 // Bounds on a ranking metric from the pairs of rows whose order some candidate could change.
 //
 // Once the blend has a few picks, one more moves each row only a little, and most pairs keep their
-// order whichever model it is. The rest are listed once a step and compared for many models at
-// once, with the values cut into 2^15 levels. A negative counts as above a positive only if it
-// leads by more than the levels can be wrong, and another positive unless it trails by as much.
+// order whichever model it is. The rest are listed once a step, for a few neighbouring positives
+// together, and compared for many models at once, with the values cut into 13,000 levels. A
+// negative counts as above a positive only if it leads by more than the levels can be wrong, and
+// another positive unless it trails by as much.
 // Pairs grow with the square of the rows, so the list is given up once it passes a budget.
 #pragma once
 
@@ -49,29 +50,36 @@ class RankPairs {
     size_t size() const { return end - begin; }
   };
 
-  /// A run of one column's positives, whose pairs are listed and compared together.
+  /// Up to simd::kAnchors neighbouring positives, which share their rivals.
+  struct Neighbours {
+    std::span<const Reach> anchors;
+    std::array<Window, 2> windows;  ///< On the negatives, and on the positives.
+  };
+
+  /// A run of one column's positives, whose rivals are listed and compared together.
   struct Batch {
     size_t column;  ///< Its place in `columns_`.
-    size_t first;
-    std::vector<std::array<Window, 2>> windows;  ///< On the negatives, and on the positives.
-    size_t n_pairs = 0;
+    std::vector<Neighbours> groups;
+    size_t n_rivals = 0;
   };
 
   void measure(Team& team);
   void quantise(Team& team);
   double slack(const Blend& blend) const;
   void arrange(Side& side, const Blend& blend, Team& team) const;
-  double pair_ns() const;
+  bool is_even() const { return curve_ == Curve::roc && !contest_.truth.is_weighted(); }
+  double rival_ns() const;
   /// How far each of the contest's models falls short of a perfect score, if a negative outranks a
-  /// positive once it leads by `lead` levels. Empty if that takes too many pairs.
-  std::vector<double> shortfalls(double lead, double most_pairs, Team& team);
+  /// positive once it leads by `lead` levels. Empty if that takes too many rivals.
+  std::vector<double> shortfalls(double lead, double most_rivals, Team& team);
   /// Makes exact the bounds whose least and most shortfall leave only one possible score.
   void settle(std::span<Bound> bounds, std::span<const double> least,
               std::span<const double> most) const;
-  std::vector<Batch> plan(double negatives_lead, double most_pairs) const;
+  std::vector<Batch> plan(double negatives_lead, double most_rivals) const;
   void compare(const Batch& batch, double lead, double* out, Team& team) const;
-  simd::Tally list_rivals(const Reach& anchor, const Side& side, Window window, double lead,
-                          double scale, simd::Rival*& out) const;
+  uint32_t origin_of(std::span<const Reach> anchors) const;
+  simd::Tally list_rivals(std::span<const Reach> anchors, const Side& side, Window window,
+                          double lead, double scale, simd::Rival*& out) const;
 
   Contest contest_;
   Curve curve_;

@@ -8,6 +8,8 @@
 namespace ensel {
 namespace {
 
+constexpr double kBucketCellNs = 1.3;
+
 class RankingScreen : public Screen {
  public:
   RankingScreen(const Contest& contest, Curve curve, Team& team)
@@ -26,7 +28,7 @@ class RankingScreen : public Screen {
     std::vector<Bound> bounds;
     bounds.reserve(candidates.size());
     for (const size_t model : candidates) bounds.push_back({model});
-    const double buckets_ns = n_cells_ * static_cast<double>(bounds.size());
+    const double buckets_ns = kBucketCellNs * n_cells_ * static_cast<double>(bounds.size());
     if (pairs_.bound(blend, bounds, buckets_ns, team)) return bounds;
     if (!buckets_.fit(blend, fine_bits_, team)) return bounds;
     buckets_.tighten(bounds, coarse_bits_, team);
