@@ -9,7 +9,7 @@
 
 namespace ensel {
 
-inline constexpr size_t kSweepBlock = 2048;
+inline constexpr size_t kSweepBlock = 1024;  // Six arrays of floats fit a 32 kB cache.
 
 /// Returns `width` totals for each of the models. `for_block(at, size)` readies the block of `size`
 /// cells from `at`, and returns `add(stream, totals)`, which adds one model's share of it.
