@@ -24,7 +24,8 @@ struct Abandoned {};
 /// glibc aborts if that fails. So the first use must not be to throw std::bad_alloc.
 void prepare_to_throw() { std::ignore = std::current_exception(); }
 
-/// Waits actively for a short while, and says whether `done` came true.
+/// Waits actively for a short while, and says whether `done` came true. On a busy machine, a thread
+/// that gives way loses its core for milliseconds, which only an idle worker can afford.
 template <class Done>
 bool spin_until(const Done& done, bool gives_way) {
   const auto start = Team::Clock::now();
