@@ -142,3 +142,15 @@ def test_sar_finds_the_best(shape, scores, weighted):
     p, y = library(rng, *SHAPES[shape])
     sample_weight = rng.uniform(0.1, 3, len(y)) if weighted else None
     assert_finds_the_best(SCORES[scores](p, rng), y, "sar", sample_weight=sample_weight)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("metric", ["roc_auc", "average_precision"])
+def test_sparse_sums_that_span_the_whole_range_do_not_overflow(metric, weighted):
+    rng = np.random.default_rng(7)
+    chance = rng.random(60)
+    y = rng.random(60) < chance
+    votes = rng.random((60, 300)) < chance[:, None]
+    p = np.abs(votes - 0.05 * rng.random(votes.shape))
+    sample_weight = rng.uniform(0.1, 3, 60) if weighted else None
+    assert_finds_the_best(p, y, metric, steps=20, sample_weight=sample_weight)
