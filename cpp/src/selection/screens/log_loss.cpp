@@ -7,7 +7,7 @@
 // Most models need no gain. For any positive z', Jensen's inequality gives
 // mean ln(z + q) <= mean ln z' + ln(mean z / z' + mean q / z'), in which a model is one number: its
 // projection, mean q / z'. With an earlier step's z as the anchor z', that rules most models out
-// unread. Those left are projected on this step's z, which costs a third of a gain.
+// unread. Those left are projected on this step's z, which costs less than a gain.
 #include "metrics/options.hpp"
 #include "selection/screens/screen.hpp"
 #include "selection/screens/sweep.hpp"
