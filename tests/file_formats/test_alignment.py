@@ -1,6 +1,9 @@
 """Rows meet by id, and files agree on what they say of a row."""
 
+import json
+
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -119,3 +122,32 @@ def test_test_files_must_cover_every_id_that_is_asked_for():
     put("sample.csv", "id,target / 1,0 / 2,0")
     with pytest.raises(ValueError, match=r"a.csv lacks id '2', which is in sample.csv, row 3"):
         read(put("a.csv", "id,p / 1,0.5"), labels="sample.csv", target=False)
+
+
+@pytest.mark.parametrize("settings", [{}, {"id": "id"}])
+def test_a_labels_table_with_its_ids_under_another_name_is_not_matched_by_position(settings):
+    put("train.csv", "image,target / a,0 / b,1")
+    put("p.csv", "id,p / b,0.9 / a,0.1")
+    with pytest.raises(ValueError, match=r"train.csv has no id column.* --id"):
+        read("p.csv", labels="train.csv", **settings)
+    assert as_lists(read("p.csv", labels="train.csv", id=["id", "image"])) == {"p": [0.1, 0.9]}
+
+
+def test_a_file_given_for_its_ids_must_have_some():
+    np.save("a.npy", [0.1, 0.2])
+    put("sample.csv", "image,target / x,0 / y,0")
+    assert read("a.npy", labels="sample.csv", target=False).ids.tolist() == ["x", "y"]
+    put("sample.csv", "image,size,target / x,1,0 / y,2,0")
+    with pytest.raises(ValueError, match=r"sample.csv has no id column among.* --id"):
+        read("a.npy", labels="sample.csv", target=False)
+
+
+@pytest.mark.parametrize("name", ["id", None])
+def test_a_pandas_range_index_in_parquet_gives_the_ids(name):
+    for path, start, stop, step in [("a.parquet", 10, 13, 1), ("b.parquet", 12, 9, -1)]:
+        index = {"kind": "range", "name": name, "start": start, "stop": stop, "step": step}
+        frame = pl.DataFrame({"p": np.arange(start, stop, step) / 100})
+        frame.write_parquet(path, metadata={"pandas": json.dumps({"index_columns": [index]})})
+    found = read(["a.parquet", "b.parquet"], target=False)
+    assert found.ids.tolist() == ["10", "11", "12"]
+    assert as_lists(found) == {"a": [0.1, 0.11, 0.12], "b": [0.1, 0.11, 0.12]}

@@ -61,8 +61,57 @@ def test_a_file_of_labels_is_never_a_model():
     files = [put("a.csv", "id,p / 1,0.1 / 2,0.9"), put("train.csv", "id,target / 1,0 / 2,1")]
     put("copy.csv", "id,target / 2,1 / 1,0")
     put("b.csv", "id,target / 1,0.2 / 2,0.8")
-    assert list(read(files).predictions) == ["a"]
-    assert list(read([*files, "copy.csv", "b.csv"], labels="train.csv").predictions) == ["a", "b"]
+    with pytest.warns(UserWarning, match=r"train.csv holds no model.* --labels"):
+        assert list(read(files).predictions) == ["a"]
+    with pytest.warns(UserWarning, match=r"copy.csv holds no model"):
+        found = read([*files, "copy.csv", "b.csv"], labels="train.csv")
+    assert list(found.predictions) == ["a", "b"]
+
+
+def test_a_model_whose_cells_are_not_numbers_is_not_dropped_in_silence():
+    files = [put("a.csv", "id,y,p / 1,0,0.1"), put("b.csv", "id,y,lgbm / 1,0,10%")]
+    with pytest.warns(UserWarning, match=r"b.csv holds no model"):
+        read(files)
+
+
+@pytest.mark.parametrize("other", ["store", "pred_class"])
+@pytest.mark.parametrize("settings", [{"target": False, "members": ["a"]}, {"labels": "y.csv"}])
+def test_a_prediction_with_the_labels_name_is_not_passed_over(settings, other):
+    put("y.csv", "id,target / 1,0 / 2,1")
+    put("sub_a.csv", f"id,{other},target / 1,1,0.2 / 2,1,0.6")
+    with pytest.raises(ValueError, match=f"'{other}' or 'target' could be .* --prediction"):
+        read("sub_a.csv", **settings)
+    assert as_lists(read("sub_a.csv", prediction="target", **settings)).popitem()[1] == [0.2, 0.6]
+    put("sub_a.csv", "id,tuned,target / 1,0.2,0 / 2,0.6,1")
+    assert as_lists(read("sub_a.csv", **settings)) == {"a": [0.2, 0.6]}
+
+
+def test_a_model_picked_from_a_wide_table_keeps_its_name():
+    put("oof.csv", "id,y,lgbm,net / 1,0,0.1,0.2")
+    assert as_lists(read("oof.csv", prediction="lgbm")) == {"lgbm": [0.1]}
+
+
+def test_a_model_column_that_repeats_the_files_name_adds_nothing():
+    files = [put(f"oof_{name}.csv", f"id,model,y,p / 1,{name},0,0.1") for name in ("lgbm", "net")]
+    assert list(read(files).predictions) == ["lgbm", "net"]
+
+
+def test_two_columns_for_one_model_are_settled_by_a_flag():
+    put("a.csv", "id,y_true,y_pred,y_prob / 1,0,0,0.1")
+    with pytest.raises(ValueError, match=r"a.csv holds the model 'y' twice.* --prediction"):
+        read("a.csv")
+
+
+@pytest.mark.parametrize(("flag", "names"), [("ignore", "typo"), ("prediction", ["p", "typo"])])
+def test_a_pattern_that_fits_no_column_gets_a_warning(flag, names):
+    with pytest.warns(UserWarning, match=f"no file has a column 'typo'; check --{flag}"):
+        read(put("a.csv", "id,y,p / 1,0,0.1"), **{flag: names})
+
+
+def test_the_column_of_a_class_that_no_label_has_is_not_lost():
+    rows = " / ".join(f"{y},{y},0.2,0.3,0.4,0.1" for y in ("low", "mid", "high"))
+    with pytest.raises(ValueError, match=r"'rare' seems to be for a class.* --classes"):
+        read(put("a.csv", f"id,y,low,mid,high,rare / {rows}"))
 
 
 @pytest.mark.parametrize(

@@ -37,13 +37,6 @@ class Aligner:
                 f"{path} has no id column {wanted}, only {columns}; add one, or give each name "
                 "that it has with --id (--id '' for an unnamed first column)"
             )
-        if not roles.id and not wishes.id and len(table) >= _MIN_ROWS_TO_SPOT_IDS:
-            for name in roles.others:
-                if name not in wishes.prediction and _looks_like_ids(table.columns[name]):
-                    raise ValueError(
-                        f"{table.path}: column {name!r} looks like an id; say so with --id, or "
-                        "name it with --prediction or --ignore"
-                    )
 
     def start(self, table: Table, id_name: str | None, *, is_chosen: bool) -> None:
         """Take this table's order. If the user chose it, files without ids are in it too."""
@@ -67,6 +60,18 @@ class Aligner:
                 "(for predict, --ids)"
             )
         return rows
+
+
+def refuse_unnamed_ids(table: Table, roles: Roles, wishes: Wishes) -> None:
+    """Refuse to take for a model what may be an id under an unusual name."""
+    if table.is_array or roles.id or wishes.id or len(table) < _MIN_ROWS_TO_SPOT_IDS:
+        return
+    for name in roles.others:
+        if name not in wishes.prediction and _looks_like_ids(table.columns[name]):
+            raise ValueError(
+                f"{table.path}: column {name!r} looks like an id; say so with --id, or name it "
+                "with --prediction or --ignore"
+            )
 
 
 def _looks_like_ids(column: pl.Series) -> bool:

@@ -1,6 +1,7 @@
 """Each kind of file, read as a table."""
 
 import gzip
+import json
 import re
 import zipfile
 import zlib
@@ -47,7 +48,8 @@ def read_table(path: str, dialect: Dialect) -> Table:
 def _read_parquet(path: str) -> Table:
     with open(path, "rb") as file:  # Polars would take a name as a pattern or an address.
         frame = pl.read_parquet(file)
-    columns: dict[str, pl.Series] = {}
+        file.seek(0)
+        columns = _range_index(pl.read_parquet_metadata(file).get("pandas"), len(frame))
     for column in frame:
         if isinstance(column.dtype, pl.List):
             column = column.list.to_array(len(column[0] if column[0] is not None else ()))
@@ -58,6 +60,19 @@ def _read_parquet(path: str) -> Table:
         elif not column.dtype.is_nested():
             columns[column.name] = column
     return Table(columns, Places(path))
+
+
+def _range_index(description: str | None, n_rows: int) -> dict[str, pl.Series]:
+    """Return an index of evenly spaced ids, which pandas describes but does not store."""
+    try:
+        (index,) = json.loads(description or "")["index_columns"]
+        ids = range(index["start"], index["stop"], index["step"])
+        name = str(index["name"] or "")
+    except (ValueError, KeyError, TypeError):
+        return {}
+    if len(ids) != n_rows:
+        return {}
+    return {name: pl.Series(np.arange(ids.start, ids.stop, ids.step))}
 
 
 def _read_arrays(path: str) -> Table:

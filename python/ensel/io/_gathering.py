@@ -10,13 +10,14 @@ import polars as pl
 from numpy.typing import NDArray
 
 from ensel._arguments import Floats
-from ensel.io._aligner import Aligner
-from ensel.io._cells import holds_numbers, read_labels
+from ensel._warnings import warn
+from ensel.io._aligner import Aligner, refuse_unnamed_ids
+from ensel.io._cells import read_labels
 from ensel.io._delimited import Dialect
 from ensel.io._facts import Facts, possible_classes, spelt_as
+from ensel.io._finder import Finder
 from ensel.io._formats import read_table
-from ensel.io._names import Name, distinct_names, repeated_model, without_purpose
-from ensel.io._prediction_columns import Source, find_sources
+from ensel.io._names import Name, distinct_names, repeated_model
 from ensel.io._roles import Roles, Wishes, matches
 from ensel.io._table import Places, Positions, Table, listing
 
@@ -45,21 +46,28 @@ class Gathering:
     dialect: Dialect
     facts: Facts = field(default_factory=Facts)
     aligner: Aligner = field(default_factory=Aligner)
-    _labels: NDArray[Any] = field(init=False)  # In their own file's order.
-    _classes: list[Any] = field(default_factory=list)
-    _has_class_columns: bool = False
+    _finder: Finder = field(init=False)
     _opened: dict[str, tuple[Table, Roles]] = field(default_factory=dict)
     _headers: dict[str, Roles] = field(default_factory=dict)
+    _column_names: set[str] = field(default_factory=set)
 
     def gather(self, files: list[File]) -> dict[str, Model]:
         """Return the models by name, with their rows in one order."""
         if self.labels_path is not None:  # A pattern such as *.npy takes it in too.
             labels = os.path.realpath(self.labels_path)
             files = [file for file in files if os.path.realpath(file.path) != labels] or files
-        is_alone = len(files) == 1
-        self._classes = self._find_classes(files)
+        y = self._find_labels(files) if self.needs_labels else None
+        self._finder = Finder(
+            wishes=self.wishes,
+            members=self.members,
+            is_alone=len(files) == 1,
+            needs_labels=self.needs_labels,
+            known_labels=y if self.labels_path else None,
+            classes=self.given_classes or ([] if y is None else possible_classes(y)),
+            classes_were_given=bool(self.given_classes),
+        )
         files = self._worth_reading(files)
-        models = [model for file in files for model in self._models_in(file, is_alone)]
+        models = [model for file in files for model in self._models_in(file)]
         self._check_wishes_were_met()
         if not models and self.members is None:
             raise ValueError(
@@ -77,33 +85,44 @@ class Gathering:
             return None, self.given_classes
         if self.given_classes is not None:
             return spelt_as(self.given_classes, self.facts["target"]), self.given_classes
-        return y, self._classes if self._has_class_columns or y.dtype.kind == "O" else None
+        are_classes = self._finder.has_class_columns or y.dtype.kind == "O"
+        return y, self._finder.classes if are_classes else None
 
     def _open(self, path: str, keep: bool = False) -> tuple[Table, Roles]:
         opened = self._opened.pop(path, None)
         if opened is None:
             table = read_table(path, self.dialect)
             roles = self.wishes.roles_in(table)
-            if path == self.labels_path and roles.target is None and len(roles.others) == 1:
-                is_named_otherwise = self.wishes.target and not table.is_array
-                roles = roles if is_named_otherwise else roles._replace(target=roles.others[0])
-            opened = table, roles
+            opened = (
+                table,
+                self._as_labels_file(table, roles) if path == self.labels_path else roles,
+            )
+            self._column_names.update(table.columns)
         self._headers[path] = opened[1]
         if keep:
             self._opened[path] = opened
         return opened
 
-    def _find_classes(self, files: list[File]) -> list[Any]:
+    def _as_labels_file(self, table: Table, roles: Roles) -> Roles:
+        """Take a lone unclaimed column for what the file was given for: labels, or else ids."""
+        lone = roles.others[0] if len(roles.others) == 1 else None
+        if self.needs_labels:
+            is_named_otherwise = self.wishes.target and not table.is_array
+            return roles if roles.target or is_named_otherwise else roles._replace(target=lone)
+        if roles.id is None and lone is None:
+            raise ValueError(
+                f"{table.path} has no id column among {listing(table.columns)}; name it with --id"
+            )
+        return roles if roles.id is not None else roles._replace(id=lone)
+
+    def _find_labels(self, files: list[File]) -> NDArray[Any]:
         """Find the labels first, since their classes tell which columns belong together."""
-        if not self.needs_labels:
-            return self.given_classes or []
         paths = [self.labels_path] if self.labels_path else [file.path for file in files]
         for path in paths:
             table, roles = self._open(path, keep=path == paths[0])
             if roles.target is not None:
                 self._opened[path] = table, roles
-                self._labels = read_labels(table, roles.target)
-                return self.given_classes or possible_classes(self._labels)
+                return read_labels(table, roles.target)
         wanted = f"column {listing(self.wishes.target)}" if self.wishes.target else "label column"
         nor = ", nor has any other file" if len(paths) > 1 else ""
         raise ValueError(
@@ -123,23 +142,17 @@ class Gathering:
             or (file.path in self._opened and self._headers[file.path].target is not None)
         ]
 
-    def _models_in(self, file: File, is_alone: bool) -> Iterator[Model]:
+    def _models_in(self, file: File) -> Iterator[Model]:
         table, roles = self._open(file.path)
         self.aligner.check_ids(table, roles, self.wishes)
-        sources = self._sources(table, roles, roles.others, is_alone)
-        if not sources and roles.target is not None and self._is_misnamed(table, roles.target):
-            sources = self._sources(table, roles, [roles.target], is_alone)
-            roles = roles._replace(target=None)
-        if not sources and roles.target is None:
-            raise ValueError(
-                f"{table.path}: none of {listing(table.columns)} holds predictions; they must be "
-                "numbers, and --prediction names their column"
-            )
+        refuse_unnamed_ids(table, roles, self.wishes)
+        sources, roles = self._finder.sources_in(file.name, table, roles)
+        is_wide = self._finder.is_wide(table, roles, sources)
         for part in _parts(table, roles.model):
             named = [
                 (name, source)
                 for source in sources
-                for name in self._names(file, part.model, source, len(sources) > 1, is_alone)
+                for name in self._finder.names(file.name, part.model, source, is_wide)
             ]
             if not named and not (self.needs_labels and roles.target):
                 continue
@@ -152,57 +165,13 @@ class Gathering:
                 values = source.read(part)
                 yield Model(name, values if rows is None else values[rows], places)
 
-    def _is_misnamed(self, table: Table, name: str) -> bool:
-        """Tell whether a column with the label's name is a prediction, as in a submission."""
-        if not self.needs_labels:
-            return True
-        if self.labels_path is None or not holds_numbers(table.columns[name]):
-            return False
-        return (
-            self._labels.dtype.kind == "O"
-            or not np.isin(read_labels(table, name), self._labels).all()
-        )
-
-    def _sources(self, table: Table, roles: Roles, free: list[str], is_alone: bool) -> list[Source]:
-        sources = find_sources(
-            table,
-            free,
-            self.wishes.prediction,
-            self._classes,
-            may_be_wide=is_alone and roles.model is None,
-            members={member.casefold() for member in self.members or ()},
-        )
-        is_grouped = any(len(source.columns) > 1 for source in sources)
-        self._has_class_columns |= is_grouped
-        are_certain = self.given_classes or isinstance(next(iter(self._classes), 0), str)
-        if len(self._classes) > 2 and sources and not is_grouped and are_certain:
-            raise ValueError(
-                f"{table.path}: {listing(free)} are not one probability for each of the classes "
-                f"{listing(self._classes)}; name the columns for them, or check --target and "
-                "--classes"
-            )
-        return sources
-
-    def _names(
-        self, file: File, key: str, source: Source, is_wide: bool, is_alone: bool
-    ) -> list[Name]:
-        """Return the model's name, unless it is not wanted."""
-        column = without_purpose(source.label) or source.label
-        own = ":".join(filter(None, [key, column if is_wide else ""]))
-        full = f"{file.name.short}:{own}"
-        if self.members is None:
-            return [Name(full if key and not is_alone else own, full) if own else file.name]
-        # The file may have lost the other models' columns since the selection.
-        forms = [Name(own, full)] if own else [file.name, Name(column, full + column)]
-        return [name for name in forms if any(map(name.answers_to, self.members))][:1]
-
     def _start(self, table: Table, roles: Roles) -> None:
         """Take the order of the labels' file, or of the first model if that has fewer rows."""
         if self.labels_path is None:
             self.aligner.start(table, roles.id, is_chosen=False)
             return
         labels, own = self._open(self.labels_path)
-        if own.id is not None:
+        if own.id is not None or len(labels.columns) > 1:  # Bare labels are like an array.
             self.aligner.check_ids(labels, own, self.wishes)
         have_ids = roles.id is not None and own.id is not None
         if have_ids and self.needs_labels and len(table) < len(labels):
@@ -225,6 +194,10 @@ class Gathering:
         wanted = self.wishes.prediction
         if wanted and not any(name and matches(name, wanted) for name in names):
             raise ValueError(f"no file has a column {listing(wanted)}; check --prediction")
+        for flag in ("prediction", "ignore") if self.members is None else ():
+            for pattern in getattr(self.wishes, flag):
+                if not any(matches(name, [pattern]) for name in self._column_names):
+                    warn(f"no file has a column {pattern!r}; check --{flag}")
         for role in ("id", "fold", "weight", "model"):
             wanted = getattr(self.wishes, role)
             if wanted and all(getattr(roles, role) is None for roles in self._headers.values()):

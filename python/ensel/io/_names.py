@@ -50,6 +50,11 @@ def distinct_names(names: Sequence[Name], paths: Sequence[str]) -> list[str]:
 
 
 def repeated_model(name: str, first_path: str, second_path: str) -> ValueError:
+    if first_path == second_path:
+        return ValueError(
+            f"{first_path} holds the model {name!r} twice; give each file once, and choose "
+            "between its columns with --prediction"
+        )
     return ValueError(
         f"{first_path} and {second_path} both hold a model called {name!r}; give held-out files "
         "or test files but not both, and tell different models apart as NAME=FILE"

@@ -18,6 +18,7 @@ _PLAIN = re.compile(r"\.?(y_|oof_)?(pred(iction|icted)?|oof|prob(a|ability)?)s?"
 _HARD_LABEL = re.compile(r"\.?pred(icted|iction)?[_ .](class|label)", re.IGNORECASE)
 _PUNCTUATION = "_-.:= ()[]"
 _SUM_TOLERANCE = 0.03  # Probabilities may have been rounded to two places.
+_ROUNDING = 1e-3
 _SAMPLE_ROWS = 200
 _REMEDY = "repair that cell, or leave the column out with --ignore"
 
@@ -55,6 +56,8 @@ def find_sources(
     sources = _class_groups(table, names, classes)
     grouped = {name for source in sources for name in source.columns}
     alone = [Source(name, [name]) for name in names if name not in grouped]
+    for source in sources:
+        _check_no_class_is_left(table, source, alone)
     if sources and (len(classes) > 2 or not (is_chosen or may_be_wide)):
         return sources
     if len(sources) == 1 and not is_chosen and not without_purpose(sources[0].label):
@@ -76,6 +79,26 @@ def find_sources(
     if len(sources) == 1 and len(classes) == 2:
         return [sources[0]._replace(is_negative_class=_names_class(sources[0], classes[0]))]
     return sources
+
+
+def is_named_as_prediction(name: str) -> bool:
+    return _HINT.search(name) is not None and not _HARD_LABEL.fullmatch(name)
+
+
+def _check_no_class_is_left(table: Table, group: Source, others: Sequence[Source]) -> None:
+    """Refuse class columns that need another to sum to 1: that of a class which no label has."""
+    sample = table.take(np.arange(min(len(table), _SAMPLE_ROWS)))
+    missing = 1 - sum(read_numbers(sample, name, _REMEDY) for name in group.columns)
+    for other in others if np.mean(missing) > _ROUNDING else ():
+        try:
+            rest = missing - other.read(sample)
+        except ValueError:  # Not a column of probabilities.
+            continue
+        if np.mean(np.abs(rest)) < np.mean(missing) / 4:
+            raise ValueError(
+                f"{table.path}: {other.label!r} seems to be for a class that no label has; give "
+                "all the classes with --classes, or leave the column out with --ignore"
+            )
 
 
 def _is_spoilt(table: Table, name: str) -> bool:

@@ -59,7 +59,7 @@ class Wishes:
             if len(found) > 1:
                 raise ValueError(
                     f"{table.path}: any of {listing(found)} could be the {role} column; "
-                    f"name it with --{role}"
+                    f"leave the others out with --ignore, or name it with --{role}"
                 )
             if found:
                 names[role] = free.pop(free.index(found[0]))
