@@ -152,3 +152,28 @@ def test_the_demo_runs_and_keeps_to_an_empty_folder(ensel_):
 def test_the_report_holds_the_cross_validated_scores(ensel_, library):
     ensel_(f"{SELECT} --plain --report report.html")
     assert "best single model" in Path("report.html").read_text(encoding="utf-8")
+
+
+def test_score_gives_an_option_to_the_metrics_that_take_it(ensel_, library):
+    scores = ensel_("score oof_a.csv --metric f1,roc_auc --threshold 0.3 --json")["models"]["a"]
+    assert scores == {
+        "f1": ensel.metrics.f1(library.y, library.models["a"], threshold=0.3),
+        "roc_auc": ensel.metrics.roc_auc(library.y, library.models["a"]),
+    }
+
+
+@pytest.mark.parametrize("labels", [(-1, 1), (1, 2)])
+def test_calibrate_takes_any_two_numbers_as_labels(ensel_, library, labels):
+    y = np.take(labels, library.y)
+    put_columns("m.csv", {"id": library.ids, "y": y, "p": library.models["a"]})
+    ensel_("calibrate m.csv --output e.json")
+    assert ensel.load("e.json").classes.tolist() == list(labels)
+
+
+@pytest.mark.parametrize("flag", ["", "--plain"])
+def test_predict_refuses_percentages_for_probabilities(ensel_, library, flag):
+    ensel_(f"select oof_a.csv --metric log_loss --cv 0 --output e.json {flag}")
+    put("pred_a.csv", "id,p / 1,0.5 / 2,60")
+    assert (
+        "pred_a.csv, row 3: model 'a' holds 60" in ensel_("predict e.json pred_a.csv", code=1).err
+    )

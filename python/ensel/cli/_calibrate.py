@@ -41,7 +41,9 @@ def run(options: argparse.Namespace) -> None:
             "column), or blend them with 'ensel select' and pass the result as --ensemble"
         )
     # Squared error also takes raw scores, which need calibration most, and regression values.
-    has_classes = files.classes is not None or set(files.y.tolist()) <= {0, 1}
+    labels = set(files.y.tolist())
+    is_binary = labels <= {0, 1} or (given is None and len(labels) == 2)
+    has_classes = files.classes is not None or is_binary
     are_probabilities = all(p.min() >= 0 and p.max() <= 1 for p in files.predictions.values())
     metric = ensel.Metric("log_loss" if has_classes and are_probabilities else "rmse")
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 import ensel
+from ensel._metric import RANKING_METRICS
 from ensel._text import counted
 from ensel.cli._terminal import progress
 
@@ -92,9 +93,27 @@ def member_predictions(ensemble: ensel.Ensemble, files: "PredictionFiles") -> di
     """Return what `predict` takes, even if the ensemble was selected on arrays in Python."""
     predictions = {key: files.predictions[str(key)] for key in ensemble.members}
     shape = ensemble._layout.row_shape
+    is_built_in = ensemble._metric_options is not None
+    if (
+        ensemble.classes is not None
+        and is_built_in
+        and ensemble._metric_name not in RANKING_METRICS
+    ):
+        _check_probabilities(files, [str(key) for key in predictions])
     for key, values in predictions.items():
         if values.ndim == 1 and shape == (2,) and ensemble.classes is not None:
             predictions[key] = np.column_stack([1 - values, values])
         elif shape == (1,):
             predictions[key] = values.reshape(-1, 1)
     return predictions
+
+
+def _check_probabilities(files: "PredictionFiles", models: list[str]) -> None:
+    for model in models:
+        values = files.predictions[model]
+        if len(outside := np.argwhere((values < 0) | (values > 1))):
+            raise ValueError(
+                f"{files.where(outside[0, 0], model)}: model {model!r} holds "
+                f"{values[tuple(outside[0])]}, but the ensemble blends probabilities from 0 to 1; "
+                "rescale or clip them, or check --prediction"
+            )

@@ -33,8 +33,23 @@ def add_metric_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def metric_named(name: str, options: argparse.Namespace) -> ensel.Metric:
-    return ensel.Metric(name, **{option: getattr(options, option) for option in _METRIC_OPTIONS})
+def metrics_named(names: list[str], options: argparse.Namespace) -> list[ensel.Metric]:
+    """Give each option to the metrics that take it. One that none takes is an error."""
+    settings: list[dict[str, Any]] = [{} for _ in names]
+    for option in _METRIC_OPTIONS:
+        takers = [own for name, own in zip(names, settings, strict=True) if _takes(name, option)]
+        for own in takers or settings:
+            own[option] = getattr(options, option)
+    return [ensel.Metric(name, **own) for name, own in zip(names, settings, strict=True)]
+
+
+def _takes(name: str, option: str) -> bool:
+    setting: dict[str, Any] = {option: 0.5}  # Each of the options allows this value.
+    try:
+        ensel.Metric(name, **setting)
+    except ValueError:
+        return False
+    return True
 
 
 def add_fold_arguments(parser: argparse.ArgumentParser) -> None:

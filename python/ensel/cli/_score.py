@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     names = [name.strip() for listed in options.metric for name in listed.split(",")]
-    metrics = [_judging.metric_named(name, options) for name in names]
+    metrics = _judging.metrics_named(names, options)
     ensemble = None if options.ensemble is None else ensel.load(options.ensemble)
     files = read_files(options, ensemble, fold=False)
     with blaming(files):

@@ -35,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    metric = _judging.metric_named(options.metric, options)
+    (metric,) = _judging.metrics_named([options.metric], options)
     check_outputs(options, output=options.output, report=options.report)
     if options.report is not None:
         require("matplotlib", "plot")  # Before the work, and not after it.
