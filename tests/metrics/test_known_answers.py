@@ -113,3 +113,9 @@ KNOWN = {
 def test_corners_of_the_definitions(score, call, expected):
     metric, y, p, options = call
     assert score(y, p, metric, **options) == pytest.approx(expected, rel=1e-12, abs=1e-15)
+
+
+@pytest.mark.parametrize("percent", [7, 29, 57, 58, 100])
+def test_lift_takes_a_whole_percentage_of_a_hundred_rows_exactly(percent):
+    y, p = np.arange(100) == percent - 1, -np.arange(100)
+    assert ensel.metrics.lift(y, p, fraction=percent / 100) == pytest.approx(100 / percent)

@@ -35,7 +35,9 @@ TopRows::TopRows(const Truth& truth, const Metric& metric)
     : size(truth.class_weights[1]), divisor(truth.class_weights[1]) {
   if (metric.name() == "break_even") return;
   size = fraction_of(metric) * truth.total_weight;
-  if (truth.whole_weights) size = std::max(std::floor(size), 1.0);
+  // 0.29 of 100 is 29, though their product is a little less.
+  if (truth.whole_weights) size = std::max(std::floor(size * (1 + 0x1p-51)), 1.0);
+  size = std::min(size, truth.total_weight);
   divisor *= size / truth.total_weight;
   require(divisor > 0, "lift's fraction of the total sample_weight is too small to represent");
 }

@@ -137,7 +137,7 @@ def break_even(y: Array, p: Blend, w: Array) -> float:
 def lift(y: Array, p: Blend, w: Array, fraction: float = 0.25) -> float:
     k = float(w.sum() * fraction)
     if _is_whole(w):
-        k = max(float(np.floor(k)), 1.0)
+        k = max(float(np.floor(k * (1 + 2**-51))), 1.0)  # 0.29 * 100 is a little under 29.
     return _positives_in_top(k, y, p, w) / k / _average(y, w)
 
 
