@@ -95,9 +95,9 @@ model_axis, on_invalid, n_jobs, random_state, progress
             models = models[np.array(caps.costs)[models] <= budget]
         ensemble = cook.improve(ensemble_from(first, problem), models)
 
-        kept = _heaviest_that_fit(ensemble.weights, caps)
-        if len(kept) < len(ensemble.members):
-            ensemble = cook.improve(_cut_down(ensemble, kept), kept)
+        if len(caps.admit_each(np.flatnonzero(ensemble.weights).tolist())) < len(ensemble.members):
+            ensemble = _cut_down(ensemble, int(first.order[0]), caps)
+            ensemble = cook.improve(ensemble, np.flatnonzero(ensemble.weights))
     return dataclasses.replace(
         run.assessed(ensemble),
         order=None,
@@ -209,12 +209,16 @@ def _counting_rows(problem: Problem) -> Problem:
     return dataclasses.replace(problem, sample_weight=weights / min(mean, 1))
 
 
-def _heaviest_that_fit(weights: Floats, caps: SelectOptions) -> Indices:
-    members = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)]
-    return np.sort(caps.admit_each(members.tolist()))
+def _cut_down(ensemble: Ensemble, best: int, caps: SelectOptions) -> Ensemble:
+    """Keep the best single model and the heaviest members that fit beside it.
 
-
-def _cut_down(ensemble: Ensemble, kept: Indices) -> Ensemble:
-    counts = np.zeros(len(ensemble.weights))
-    counts[kept] = ensemble.weights[kept]
+    A heavy member may be good only in company, such as one of two with opposite errors.
+    """
+    weights = ensemble.weights
+    weights[best] += 1
+    kept = caps.admit_each(
+        np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)].tolist()
+    )
+    counts = np.zeros(len(weights))
+    counts[kept] = weights[kept]
     return dataclasses.replace(ensemble, _parts=(Part(counts),), _output=None)

@@ -184,3 +184,9 @@ def test_progress_ends_its_line(capsys):
 def test_bad_arguments_are_named(arguments):
     with pytest.raises((ValueError, TypeError), match=next(iter(arguments))):
         auto_select(BINARY, make_problem(BINARY, 20, 3), **arguments)
+
+
+@pytest.mark.parametrize("cap", [{"max_models": 1}, {"costs": [1, 1, 1], "budget": 1}])
+def test_a_tight_cap_keeps_the_best_model_and_not_half_of_a_pair(cap):
+    y, noise = np.random.default_rng(0).normal(size=(2, 500))
+    assert ensel.auto_select([y + 1, y - 1, y + 0.3 * noise], y, "rmse", **cap).members == {2: 1}
