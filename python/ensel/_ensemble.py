@@ -120,7 +120,7 @@ class Ensemble:
         """
         n_threads = count_threads(n_jobs)
         members = np.flatnonzero(self.weights)
-        given = read_members(predictions, self._layout, members.tolist())
+        given = read_members(predictions, self._layout, members.tolist(), self.classes)
         return self._blend(members, given, n_threads)
 
     def recalibrate(

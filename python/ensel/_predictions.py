@@ -103,24 +103,29 @@ def read_predictions(
     return Predictions(models, own_names, model_axis, indexed)
 
 
-def read_members(given: Any, layout: Layout, members: Sequence[int]) -> Predictions:
+def read_members(
+    given: Any, layout: Layout, members: Sequence[int], classes: NDArray[Any] | None
+) -> Predictions:
     """View only these models of new predictions, which must fit the layout."""
     keys = tuple(layout.keys[member] for member in members)
-    if _is_frame(given) and layout.names is None and not set(keys) <= set(given.columns):
-        # There are no names to go by.
-        given = _columns_of(given)
+    if _is_frame(given) and layout.names is None:
+        # Go by position, unless the columns are the models' indices. Those from 1 to n are not.
+        columns = set(given.columns)
+        if not columns >= set(layout.keys if len(columns) == layout.n_models else keys):
+            given = _columns_of(given)
     if _is_frame(given) or isinstance(given, Mapping):
         entries = _look_up(given, keys)
     else:
-        models = given if isinstance(given, list | tuple) else _read_array(given, layout.model_axis)
-        if len(models) != layout.n_models:
-            axis = f" along axis {layout.model_axis}" if isinstance(models, np.ndarray) else ""
+        every = given if isinstance(given, list | tuple) else _read_array(given, layout.model_axis)
+        if len(every) != layout.n_models:
+            axis = f" along axis {layout.model_axis}" if isinstance(every, np.ndarray) else ""
             raise ValueError(
-                f"predictions has {len(models)} models{axis}, but the ensemble was selected from "
+                f"predictions has {len(every)} models{axis}, but the ensemble was selected from "
                 f"{layout.n_models}; give them all, or a dict keyed like .members"
             )
-        entries = [models[member] for member in members]
+        entries = [every[member] for member in members]
     predictions = Predictions(_read_entries(keys, entries)[0], keys)
+    check_class_columns(dict(zip(keys, entries, strict=True)), classes)
     if predictions.row_shape != layout.row_shape:
         expected = (predictions.n_rows, *layout.row_shape)
         raise ValueError(
@@ -128,6 +133,25 @@ def read_members(given: Any, layout: Layout, members: Sequence[int]) -> Predicti
             f"but the ensemble was selected on predictions like {expected}"
         )
     return predictions
+
+
+def check_class_columns(given: Any, classes: NDArray[Any] | None) -> None:
+    """Refuse a model's frame whose columns have the classes' names, or another's, out of order."""
+    if classes is None or not isinstance(given, Mapping | list | tuple):
+        return
+    orders = [list(map(str, classes.tolist()))]
+    for key, entry in given.items() if isinstance(given, Mapping) else enumerate(given):
+        if not _is_frame(entry) or list(entry.columns) == list(range(len(classes))):
+            continue
+        columns = list(map(str, entry.columns))
+        expected = next((order for order in orders if set(order) == set(columns)), None)
+        if expected is None:
+            orders.append(columns)
+        elif columns != expected:
+            raise ValueError(
+                f"predictions[{key!r}] has the columns {columns}, but classes go by position, in "
+                f"the order {expected}; reorder the columns, or select with classes="
+            )
 
 
 def find_invalid(predictions: Predictions, on_invalid: str) -> list[int]:

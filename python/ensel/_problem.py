@@ -20,7 +20,7 @@ from ensel._core import metric as native
 from ensel._core.predictions import Predictions as NativePredictions
 from ensel._labels import as_labels, encode_labels
 from ensel._metric import Metric, as_metric
-from ensel._predictions import Predictions, read_predictions
+from ensel._predictions import Predictions, check_class_columns, read_predictions
 
 
 @dataclass(slots=True)
@@ -71,6 +71,7 @@ def read_problem(
     problem = make_problem(library, y, metric, sample_weight, classes)
     if len(problem.y) != library.n_rows:
         raise ValueError(_describe_mismatch(predictions, library, len(problem.y)))
+    check_class_columns(predictions, problem.classes)
     check_same_index(predictions=library.indexed, y=y, sample_weight=sample_weight)
     return problem
 

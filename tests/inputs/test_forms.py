@@ -201,3 +201,25 @@ def test_arguments_that_contradict_a_frame_are_refused():
 
 def test_a_name_may_be_an_undecodable_file_name():
     assert ensel.select({"caf\udce9": [1.0]}, [1.0], "rmse").members == {"caf\udce9": 1}
+
+
+@pytest.mark.parametrize("method", [ensel.select, ensel.combine.best])
+def test_numbered_columns_are_indices_only_if_they_all_can_be(method):
+    fitted = method(np.array([[9, 1, 9], [9, 2, 9.0]]), [1, 2], "rmse")
+    assert fitted.predict(pd.DataFrame([[10, 20, 30]], columns=[1, 2, 3])) == [20]
+    assert fitted.predict(pd.DataFrame([[10, 20, 30]], columns=[1, 2, 0])) == [10]
+    assert fitted.predict(pd.DataFrame({1: [10]})) == [10]
+
+
+@pytest.mark.parametrize("start", ["", "p_"])
+def test_class_columns_in_another_order_are_refused(start):
+    y = ["cat", "dog", "eel"]
+    frame = pd.DataFrame(0.1 + 0.7 * np.eye(3), columns=[start + label for label in y])
+    turned = frame.iloc[:, ::-1]
+    with pytest.raises(ValueError, match=r"predictions\['b'\] has the columns .* by position"):
+        ensel.select({"a": frame, "b": turned}, y, "log_loss")
+    ensemble = ensel.select({"a": turned}, y, "log_loss", classes=y[::-1])
+    assert ensemble.score == pytest.approx(-np.log(0.8))
+    if not start:
+        with pytest.raises(ValueError, match="by position"):
+            ensemble.predict({"a": frame})

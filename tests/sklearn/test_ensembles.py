@@ -266,7 +266,7 @@ def test_a_candidates_error_names_it():
         ({"estimators": [SVC(decision_function_shape="ovo")]}, "pairs of classes"),
         ({"estimators": [OutputCodeClassifier(SVC())]}, "has neither"),
         ({"metric": "logloss"}, "did you mean 'log_loss'"),
-        ({"metric": "mae"}, "mae, which takes numbers"),
+        ({"metric": "mae"}, "mae is a metric for regression"),
         ({"method": "select"}, "method must be the function"),
         ({"options": {"steps": 5}}, "method=ensel.select"),
         ({"options": {"steps": -1}, "method": ensel.select}, "steps must be"),

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ensel._advice import advise_on_class_order
 from ensel._arguments import count_threads
-from ensel._predictions import Layout, Predictions, read_predictions
+from ensel._predictions import Layout, Predictions, check_class_columns, read_predictions
 from ensel._problem import read_problem
 from ensel.calibration._calibrator import Calibrator
 from ensel.calibration._fitting import FittedModels, as_calibrator, fit_models
@@ -58,6 +58,7 @@ class CalibratedModels:
                 f"predictions gives each model the shape {given.models[0].shape}, but the "
                 f"calibration was fitted on the like of {(given.n_rows, *self._layout.row_shape)}"
             )
+        check_class_columns(predictions, self.classes)
         calibrated = self._models_of(given, is_frame).apply(given, n_threads)
         if hasattr(predictions, "iloc"):
             index, columns = predictions.index, predictions.columns

@@ -72,7 +72,7 @@ class Combination:
             raise TypeError(f"{self._method} needs the new rows' features: predict(..., X=)")
         if X is not None and not self._uses_features:
             raise TypeError(f"X does not apply to {self._method}; leave it out")
-        given = read_members(predictions, self._layout, self._models)
+        given = read_members(predictions, self._layout, self._models, self.classes)
         check_same_index(predictions=predictions, X=X)
         has_classes = self.classes is not None
         values = as_values(given.models, self.members, has_classes)

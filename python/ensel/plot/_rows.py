@@ -35,7 +35,7 @@ def read_rows(
             f"predictions lacks the model {missing[0]!r}; give every model that selection was "
             "given, not only the members"
         )
-    given = read_members(predictions, ensemble._layout, models)
+    given = read_members(predictions, ensemble._layout, models, ensemble.classes)
     classes = ensemble.classes if metric._takes_labels else None
     problem = make_problem(given, y, metric, sample_weight, classes)
     if len(problem.y) != given.n_rows:

@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ensel import Ensemble, Metric, Selector, auto_select, select
 from ensel._arguments import Floats
+from ensel._metric import as_metric
 from ensel._training.candidates import named
 from ensel._training.data import Data
 from ensel.sklearn._candidates import read_candidates, search_candidates, with_inputs_of
@@ -177,6 +178,8 @@ class _EnsembleSelection(BaseEstimator):  # type: ignore[misc]
         self, names: list[str], data: Data, targets: dict[str, Any], options: dict[str, Any]
     ) -> None:
         """Try the metric and the options on stand-ins, so that a mistake costs no training."""
+        if data.classes is not None and not (metric := as_metric(self.metric))._takes_labels:
+            raise ValueError(f"{metric.name} is a metric for regression; use one such as log_loss")
         columns = () if data.classes is None else (len(data.classes),)
         Selector([np.broadcast_to(0.5, (len(data.held_out), *columns))], **targets, n_jobs=1)
         stand_ins = dict.fromkeys(names, np.array([0.25, 0.75]))
