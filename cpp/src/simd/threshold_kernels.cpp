@@ -56,6 +56,19 @@ void weigh_around(const SignedRows& rows, double pivot, Share& above, Share& tie
   tied.positives += total(sums[3]);
 }
 
+/// For each mask of four doubles, the 32-bit lanes that bring the chosen ones to the front.
+[[maybe_unused]] constexpr auto kPacking = [] {
+  struct {
+    int32_t lanes[16][8];
+  } table{};
+  for (int mask = 0; mask < 16; ++mask) {
+    for (int lane = 0, n = 0; lane < 8; ++lane) {
+      if ((mask >> lane / 2 & 1) != 0) table.lanes[mask][n++] = lane;
+    }
+  }
+  return table;
+}();
+
 void keep_side(const SignedRows& rows, double pivot, bool above, SignedRows& kept) {
   const SignedRows from = rows;
   SignedRows to = kept;
@@ -67,6 +80,15 @@ void keep_side(const SignedRows& rows, double pivot, bool above, SignedRows& kep
     const __mmask8 keep = _mm512_cmp_pd_mask(side * sums, broadcast(side * pivot), _CMP_GT_OQ);
     store(to.sums + to.size, _mm512_mask_compress_pd(sums, keep, sums));
     store(to.weights + to.size, _mm512_mask_compress_pd(sums, keep, load(from.weights + i)));
+    to.size += static_cast<size_t>(__builtin_popcount(keep));
+  }
+#elif defined(__AVX2__)
+  for (; i + kDoubles <= from.size; i += kDoubles) {
+    const Doubles sums = load(from.sums + i);
+    const int keep = _mm256_movemask_pd((Doubles)(side * sums > side * pivot));
+    const auto lanes = load_as<__m256i>(kPacking.lanes[keep]);
+    store(to.sums + to.size, _mm256_permutevar8x32_ps((Floats)sums, lanes));
+    store(to.weights + to.size, _mm256_permutevar8x32_ps((Floats)load(from.weights + i), lanes));
     to.size += static_cast<size_t>(__builtin_popcount(keep));
   }
 #endif
