@@ -2,6 +2,7 @@
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from ensel.io._table import Positions, Table, first_true
 
@@ -17,8 +18,9 @@ class RowOrder:
         self.places, self.title = table.places, table.title
         self.n_rows = len(table)
         if self.ids is not None:
-            self._by_hash, has_ties = _in_hash_order(self.ids)
-            if has_ties and self.ids.n_unique() < self.n_rows:
+            self._hashes = self.ids.hash().to_numpy()
+            self._by_hash, self._has_ties = _in_hash_order(self._hashes)
+            if self._has_ties and self.ids.n_unique() < self.n_rows:
                 raise _repeated(table, self.ids)
 
     def rows_of(
@@ -36,10 +38,12 @@ class RowOrder:
         if ids.head(100).equals(self.ids.head(100)) and ids.equals(self.ids):
             return None
         order = np.full(self.n_rows, -1, np.int32)
-        if len(ids) == self.n_rows:
+        if len(ids) == self.n_rows and not self._has_ties:
             # Equal sets of ids sort alike by hash, which is far quicker than looking each one up.
-            order[self._by_hash] = _in_hash_order(ids)[0]
-            if ids.gather(order).equals(self.ids):
+            # A wrong id would pass only by sharing all 64 bits with the one that it replaces.
+            hashes = ids.hash().to_numpy()
+            order[self._by_hash] = _in_hash_order(hashes)[0]
+            if np.array_equal(hashes.take(order), self._hashes):
                 return order
             order.fill(-1)
         found = ids.cast(pl.Enum(self.ids), strict=False).to_physical()
@@ -67,12 +71,11 @@ class RowOrder:
         return order
 
 
-def _in_hash_order(ids: pl.Series) -> tuple[Positions, bool]:
+def _in_hash_order(hashes: NDArray[np.uint64]) -> tuple[Positions, bool]:
     """Return the rows sorted by their ids' hashes, and whether any two hashes are equal."""
-    hashes = ids.hash().to_numpy()
     # The row's number rides in the low bits, since sorting values is quicker than argsort.
-    low_bits = np.uint64(2 ** len(ids).bit_length() - 1)
-    keys = (hashes & ~low_bits) | np.arange(len(ids), dtype=np.uint64)
+    low_bits = np.uint64(2 ** len(hashes).bit_length() - 1)
+    keys = (hashes & ~low_bits) | np.arange(len(hashes), dtype=np.uint64)
     keys.sort()
     rows = (keys & low_bits).astype(np.int32)
     ties = np.flatnonzero((keys[1:] ^ keys[:-1]) <= low_bits)
