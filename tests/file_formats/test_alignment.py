@@ -142,12 +142,49 @@ def test_a_file_given_for_its_ids_must_have_some():
         read("a.npy", labels="sample.csv", target=False)
 
 
+def put_parquet(path, rows, name=None):
+    """Write a frame as pandas does, with its index of evenly spaced rows in the metadata alone."""
+    index = {
+        "kind": "range",
+        "name": name,
+        "start": rows.start,
+        "stop": rows.stop,
+        "step": rows.step,
+    }
+    frame = pl.DataFrame({"p": np.array(rows) / 100})
+    frame.write_parquet(path, metadata={"pandas": json.dumps({"index_columns": [index]})})
+    return path
+
+
 @pytest.mark.parametrize("name", ["id", None])
 def test_a_pandas_range_index_in_parquet_gives_the_ids(name):
-    for path, start, stop, step in [("a.parquet", 10, 13, 1), ("b.parquet", 12, 9, -1)]:
-        index = {"kind": "range", "name": name, "start": start, "stop": stop, "step": step}
-        frame = pl.DataFrame({"p": np.arange(start, stop, step) / 100})
-        frame.write_parquet(path, metadata={"pandas": json.dumps({"index_columns": [index]})})
-    found = read(["a.parquet", "b.parquet"], target=False)
+    rows = range(10, 13)
+    files = [put_parquet("a.parquet", rows, name), put_parquet("b.parquet", rows[::-1], name)]
+    found = read(files, target=False)
     assert found.ids.tolist() == ["10", "11", "12"]
     assert as_lists(found) == {"a": [0.1, 0.11, 0.12], "b": [0.1, 0.11, 0.12]}
+
+
+def test_row_numbers_do_not_pick_some_of_the_labels():
+    put("train.csv", ",y / 0,0 / 1,1 / 2,0")
+    with pytest.raises(ValueError, match=r"a.parquet has 2 rows, but train.csv has 3"):
+        read(put_parquet("a.parquet", range(2)), labels="train.csv")
+    with pytest.raises(ValueError, match=r"a.csv lacks id '2'"):
+        read(put("a.csv", ",p / 0,0.1 / 1,0.2"), labels="train.csv")
+    assert read(put("a.csv", ",p / 2,0.1 / 1,0.2"), labels="train.csv").y.tolist() == [0, 1]
+
+
+def test_an_index_that_cannot_be_used_gets_a_warning_unless_it_only_counts_rows():
+    put("train.csv", "customer,y / b,1 / a,0")
+    with pytest.warns(UserWarning, match=r"train.csv has no ids.* by position"):
+        read(put("p.csv", ",p / a,0.1 / b,0.9"), labels="train.csv")
+    assert read(put("p.csv", ",p / 1,0.1 / 2,0.9"), labels="train.csv").y.tolist() == [1, 0]
+
+
+def test_real_ids_beat_a_leftover_index():
+    put("a.csv", "index,PassengerId,p / 0,7,0.1 / 1,8,0.2")
+    put("b.csv", "index,PassengerId,p / 0,8,0.2 / 1,7,0.1")
+    assert as_lists(read(["a.csv", "b.csv"], target=False))["b"] == [0.1, 0.2]
+    np.save("c.npy", [0.1, 0.2])
+    put("sample.csv", ",customer,target / 0,x,0 / 1,y,0")
+    assert read("c.npy", labels="sample.csv", target=False).ids.tolist() == ["x", "y"]

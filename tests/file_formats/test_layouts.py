@@ -74,8 +74,8 @@ def test_a_model_whose_cells_are_not_numbers_is_not_dropped_in_silence():
         read(files)
 
 
-@pytest.mark.parametrize("other", ["store", "pred_class"])
-@pytest.mark.parametrize("settings", [{"target": False, "members": ["a"]}, {"labels": "y.csv"}])
+@pytest.mark.parametrize("other", ["store", "pred_class", "pred"])
+@pytest.mark.parametrize("settings", [{"target": False, "classes": [0, 1]}, {"labels": "y.csv"}])
 def test_a_prediction_with_the_labels_name_is_not_passed_over(settings, other):
     put("y.csv", "id,target / 1,0 / 2,1")
     put("sub_a.csv", f"id,{other},target / 1,1,0.2 / 2,1,0.6")
@@ -84,6 +84,31 @@ def test_a_prediction_with_the_labels_name_is_not_passed_over(settings, other):
     assert as_lists(read("sub_a.csv", prediction="target", **settings)).popitem()[1] == [0.2, 0.6]
     put("sub_a.csv", "id,tuned,target / 1,0.2,0 / 2,0.6,1")
     assert as_lists(read("sub_a.csv", **settings)) == {"a": [0.2, 0.6]}
+
+
+def test_a_test_file_of_a_regression_may_hold_the_true_values():
+    put("sub_a.csv", "id,target,forecast / 1,3.5,3.25")
+    with pytest.warns(UserWarning, match=r"'forecast' is taken, unless --prediction"):
+        assert as_lists(read("sub_a.csv", target=False)) == {"a": [3.25]}
+    assert as_lists(read(put("sub_a.csv", "id,target,pred / 1,3.5,3"), target=False)) == {"a": [3]}
+
+
+@pytest.mark.parametrize("text", ["pred,p1 / 1,0,0,0.2 / 2,1,1,0.7", "sold,pred_std / 1,0,0.2,0.1"])
+def test_hard_labels_and_spreads_are_not_preferred_for_their_names(text):
+    files = [put("a.csv", f"id,y,{text}"), "b.csv"]
+    with pytest.raises(ValueError, match=r"a.csv: any of .* could be the prediction"):
+        read(files)
+
+
+def test_the_probability_of_the_predicted_class_gets_a_warning():
+    put("a.csv", "id,y,prediction_label,prediction_score / 1,0,0,0.9 / 2,1,1,0.8")
+    with pytest.warns(UserWarning, match="never below 0.5"):
+        read("a.csv")
+
+
+def test_an_empty_column_of_a_wide_table_gets_a_warning():
+    with pytest.warns(UserWarning, match="column 'cat' is empty"):
+        read(put("all.csv", "id,y,lgbm,cat,net / 1,0,0.1,,0.2"))
 
 
 def test_a_model_picked_from_a_wide_table_keeps_its_name():

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from ensel._warnings import warn
 from ensel.io._roles import Roles, Wishes
 from ensel.io._row_order import RowOrder
 from ensel.io._table import Positions, Table, listing
@@ -19,6 +20,8 @@ class Aligner:
         self._is_chosen = False
         self._with_id: str | None = None  # Describes the first id column that has a name.
         self._without_id: tuple[str, str] | None = None  # A file that lacks one, and its columns.
+        self._with_index: str | None = None  # A file whose unnamed index is not its row numbers.
+        self._without_index: str | None = None
         self._bare: str | None = None  # A file that is matched by position.
         self._reordered: str | None = None  # A file whose ids are in another order.
 
@@ -36,6 +39,16 @@ class Aligner:
             raise ValueError(
                 f"{path} has no id column {wanted}, only {columns}; add one, or give each name "
                 "that it has with --id (--id '' for an unnamed first column)"
+            )
+        if roles.id is None:
+            self._without_index = self._without_index or table.path
+        elif not (roles.id or self._with_index or has_row_numbers(table, roles)):
+            self._with_index = table.path
+        if self._with_index and self._without_index:
+            warn(
+                f"{self._without_index} has no ids, so its rows are matched by position to those "
+                f"of {self._with_index}, whose index is not used; if it has some, name them with "
+                "--id, and the index with --id ''"
             )
 
     def start(self, table: Table, id_name: str | None, *, is_chosen: bool) -> None:
@@ -67,14 +80,24 @@ def refuse_unnamed_ids(table: Table, roles: Roles, wishes: Wishes) -> None:
     if table.is_array or roles.id or wishes.id or len(table) < _MIN_ROWS_TO_SPOT_IDS:
         return
     for name in roles.others:
-        if name not in wishes.prediction and _looks_like_ids(table.columns[name]):
+        if name not in wishes.prediction and looks_like_ids(table.columns[name]):
             raise ValueError(
                 f"{table.path}: column {name!r} looks like an id; say so with --id, or name it "
                 "with --prediction or --ignore"
             )
 
 
-def _looks_like_ids(column: pl.Series) -> bool:
+def has_row_numbers(table: Table, roles: Roles) -> bool:
+    """Tell whether the ids are only an unnamed index that counts the rows, from 0 or 1."""
+    if roles.id != "":
+        return False
+    numbers = table.columns[""].cast(pl.Int64, strict=False)
+    return numbers[0] in (0, 1) and numbers.equals(
+        pl.int_range(len(table), eager=True) + numbers[0]
+    )
+
+
+def looks_like_ids(column: pl.Series) -> bool:
     """Tell whether a column has no value twice, and no fractions."""
     text = column.head(1000).cast(pl.String)
     has_fractions = text.str.contains(r"^\W?\d*[.,]\d|^\W?\d+[eE]-\d").any()

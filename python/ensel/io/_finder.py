@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ensel._warnings import warn
-from ensel.io._cells import holds_numbers, label_key, read_labels
+from ensel.io._cells import holds_numbers, read_labels
 from ensel.io._names import Name, without_purpose
-from ensel.io._prediction_columns import Source, find_sources, is_named_as_prediction
+from ensel.io._prediction_columns import Source, find_sources, holds_classes, is_named_as_prediction
 from ensel.io._roles import Roles, Wishes, matches
 from ensel.io._table import Table, listing
 
@@ -32,11 +32,8 @@ class Finder:
         if label and not sources and (not self.needs_labels or self._is_misnamed(table, label)):
             sources = self._sources(table, roles, [label])
             roles = roles._replace(target=None)
-        elif label and self._is_a_guess(file, sources) and self._is_misnamed(table, label):
-            raise ValueError(
-                f"{table.path}: {sources[0].label!r} or {label!r} could be the prediction; name it "
-                "with --prediction"
-            )
+        elif label and len(sources) == 1 and self._is_misnamed(table, label):
+            self._question(file, table, sources[0], label)
         if not sources and roles.target is None:
             raise ValueError(
                 f"{table.path}: none of {listing(table.columns)} holds predictions; they must be "
@@ -71,25 +68,26 @@ class Finder:
         forms = [Name(own, full)] if own else [file, Name(column, full + column)]
         return [name for name in forms if any(map(name.answers_to, self.members))][:1]
 
-    def _is_a_guess(self, file: Name, sources: list[Source]) -> bool:
-        """Tell whether a column was taken only for want of another."""
-        if len(sources) != 1 or len(sources[0].columns) > 1:
-            return False
-        label = sources[0].label
-        names = [file.short, *(self.members or ())]
-        return not (
-            matches(label, self.wishes.prediction)
-            or is_named_as_prediction(label)
-            or label.casefold() in map(str.casefold, names)
-        )
+    def _question(self, file: Name, table: Table, source: Source, label: str) -> None:
+        """Speak up if a column was taken only for want of another, since the label's would do."""
+        name = source.label
+        if len(source.columns) > 1 or matches(name, self.wishes.prediction):
+            return
+        doubt = f"{table.path}: {name!r} or {label!r} could be the prediction"
+        values = source.read(table)
+        is_known = name.casefold() in map(str.casefold, [file.short, *(self.members or ())])
+        is_named = is_known or is_named_as_prediction(name)
+        if (values == np.floor(values)).all() and (self.classes or not is_named):
+            raise ValueError(f"{doubt}; name it with --prediction")
+        if not is_named:
+            warn(f"{doubt}; {name!r} is taken, unless --prediction says otherwise")
 
     def _is_misnamed(self, table: Table, name: str) -> bool:
         """Tell whether a column with the label's name holds numbers that are not labels."""
         if not holds_numbers(table.columns[name]):
             return False
         if not self.needs_labels:
-            found = table.columns[name].head(1000).drop_nulls().unique()
-            return not set(map(label_key, found)) <= set(map(label_key, self.classes or (0, 1)))
+            return not holds_classes(table, name, self.classes or (0, 1))
         known = self.known_labels
         return known is not None and (
             known.dtype.kind == "O" or not np.isin(read_labels(table, name), known).all()

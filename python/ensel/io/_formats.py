@@ -70,7 +70,7 @@ def _range_index(description: str | None, n_rows: int) -> dict[str, pl.Series]:
         name = str(index["name"] or "")
     except (ValueError, KeyError, TypeError):
         return {}
-    if len(ids) != n_rows:
+    if len(ids) != n_rows or (not name and ids == range(n_rows)):  # Every frame has that one.
         return {}
     return {name: pl.Series(np.arange(ids.start, ids.stop, ids.step))}
 

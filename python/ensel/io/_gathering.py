@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ensel._arguments import Floats
 from ensel._warnings import warn
-from ensel.io._aligner import Aligner, refuse_unnamed_ids
+from ensel.io._aligner import Aligner, has_row_numbers, looks_like_ids, refuse_unnamed_ids
 from ensel.io._cells import read_labels
 from ensel.io._delimited import Dialect
 from ensel.io._facts import Facts, possible_classes, spelt_as
@@ -113,7 +113,8 @@ class Gathering:
             raise ValueError(
                 f"{table.path} has no id column among {listing(table.columns)}; name it with --id"
             )
-        return roles if roles.id is not None else roles._replace(id=lone)
+        beats_index = roles.id == "" and lone and looks_like_ids(table.columns[lone])
+        return roles._replace(id=lone) if roles.id is None or beats_index else roles
 
     def _find_labels(self, files: list[File]) -> NDArray[Any]:
         """Find the labels first, since their classes tell which columns belong together."""
@@ -173,7 +174,7 @@ class Gathering:
         labels, own = self._open(self.labels_path)
         if own.id is not None or len(labels.columns) > 1:  # Bare labels are like an array.
             self.aligner.check_ids(labels, own, self.wishes)
-        have_ids = roles.id is not None and own.id is not None
+        have_ids = roles.id is not None and own.id is not None and not has_row_numbers(table, roles)
         if have_ids and self.needs_labels and len(table) < len(labels):
             self.aligner.start(table, roles.id, is_chosen=False)
         else:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ensel._arguments import Floats
+from ensel._warnings import warn
 from ensel.io._cells import holds_numbers, label_key, read_numbers
 from ensel.io._names import without_purpose
 from ensel.io._roles import matches
@@ -16,6 +17,7 @@ from ensel.io._table import Table, listing
 _HINT = re.compile(r"pred|oof|prob|score|^y_?hat$|^p$", re.IGNORECASE)
 _PLAIN = re.compile(r"\.?(y_|oof_)?(pred(iction|icted)?|oof|prob(a|ability)?)s?", re.IGNORECASE)
 _HARD_LABEL = re.compile(r"\.?pred(icted|iction)?[_ .](class|label)", re.IGNORECASE)
+_SPREAD = re.compile(r"[_ .](std|sd|var|variance|err|error|lower|upper)$", re.IGNORECASE)
 _PUNCTUATION = "_-.:= ()[]"
 _SUM_TOLERANCE = 0.03  # Probabilities may have been rounded to two places.
 _ROUNDING = 1e-3
@@ -53,6 +55,9 @@ def find_sources(
     if not is_chosen:
         names = [n for n in free if holds_numbers(table.columns[n]) or _is_spoilt(table, n)]
         names = [name for name in names if not _HARD_LABEL.fullmatch(name)] or names
+        for name in free if may_be_wide and not members else ():
+            if name not in names and table.columns[name].null_count() == len(table):
+                warn(f"{table.path}: column {name!r} is empty, so it is no model; see --ignore")
     sources = _class_groups(table, names, classes)
     grouped = {name for source in sources for name in source.columns}
     alone = [Source(name, [name]) for name in names if name not in grouped]
@@ -65,24 +70,47 @@ def find_sources(
     sources = sorted(sources + alone, key=lambda source: names.index(source.columns[0]))
 
     if len(sources) > 1 and not is_chosen:
-        hinted = [source for source in sources if _HINT.search(source.label)]
+        hinted = [source for source in sources if is_named_as_prediction(source.label)]
         if any(without_purpose(source.label).casefold() in members for source in sources):
             return sources
         if len(hinted) == 1 and (not may_be_wide or _PLAIN.fullmatch(hinted[0].label)):
+            if classes and holds_classes(table, hinted[0].columns[0], classes):
+                raise _ambiguous(table, names)
             sources = hinted
         elif not may_be_wide or wanted:
-            raise ValueError(
-                f"{table.path}: any of {listing(names)} could be the prediction; name it with "
-                "--prediction (a pattern such as '*' takes each as a model), or, if they are "
-                "the probabilities of classes, give those in order with --classes"
-            )
+            raise _ambiguous(table, names)
     if len(sources) == 1 and len(classes) == 2:
+        _warn_of_confidences(table, sources[0])
         return [sources[0]._replace(is_negative_class=_names_class(sources[0], classes[0]))]
     return sources
 
 
 def is_named_as_prediction(name: str) -> bool:
-    return _HINT.search(name) is not None and not _HARD_LABEL.fullmatch(name)
+    return bool(_HINT.search(name)) and not (_HARD_LABEL.fullmatch(name) or _SPREAD.search(name))
+
+
+def holds_classes(table: Table, name: str, classes: Sequence[Any]) -> bool:
+    """Tell whether a column starts with nothing but these classes."""
+    found = table.columns[name].head(_SAMPLE_ROWS).drop_nulls().unique()
+    return len(found) > 0 and set(map(label_key, found)) <= set(map(label_key, classes))
+
+
+def _ambiguous(table: Table, names: Sequence[str]) -> ValueError:
+    return ValueError(
+        f"{table.path}: any of {listing(names)} could be the prediction; name it with "
+        "--prediction (a pattern such as '*' takes each as a model), or, if they are "
+        "the probabilities of classes, give those in order with --classes"
+    )
+
+
+def _warn_of_confidences(table: Table, source: Source) -> None:
+    """Some tools write the predicted class, and beside it that class's probability."""
+    for name in filter(_HARD_LABEL.fullmatch, table.columns):
+        if table.columns[name].n_unique() == 2 and source.read(table).min() >= 0.5:
+            warn(
+                f"{table.path}: {source.label!r} is never below 0.5, so it may be the probability "
+                f"of the class in {name!r}; it is taken as that of the positive class"
+            )
 
 
 def _check_no_class_is_left(table: Table, group: Source, others: Sequence[Source]) -> None:

@@ -78,9 +78,14 @@ class Wishes:
             guess("fold", ["id"])
         for role in ("target", "fold", "model"):
             guess(role, _USUAL[role])
+        endings = [name for name in free if _ID_ENDING.fullmatch(name)]
         for usual in _USUAL["id"]:
+            # reset_index() leaves an "index" beside the real ids.
+            if usual == "index" and names["id"] is None and len(endings) == 1:
+                is_unique = table.columns[endings[0]].is_unique().all()
+                guess("id", [endings[0].casefold()] if is_unique else [])
             guess("id", [usual])
-        guess("id", [name.casefold() for name in free if _ID_ENDING.fullmatch(name)])
+        guess("id", [name.casefold() for name in endings])
         guess("id", [""])
         # A usual name keeps its meaning when a flag picks another column for that part.
         spare = {"", *_USUAL["id"], *_USUAL["fold"]}
