@@ -110,3 +110,15 @@ def test_a_bad_setting_is_named(estimator, error, message):
 def test_a_two_class_method_points_to_one_against_the_rest():
     with pytest.raises(ValueError, match=r"3 classes; wrap LogitBoostClassifier in .*OneVsRest"):
         b.LogitBoostClassifier().fit(X, np.arange(40) % 3)
+
+
+@pytest.mark.parametrize("labels", [(1, 2), ("no", "yes")])
+@pytest.mark.parametrize("bundle", [b.CrumplingClassifier, b.BumpingClassifier, b.ArcX4Classifier])
+def test_the_base_models_class_weights_follow_the_labels(bundle, labels):
+    def fit(y, label):
+        return bundle(DecisionTreeClassifier(max_depth=1, class_weight={label: 9})).fit(X, y)
+
+    y = np.take(labels, Y)
+    assert np.array_equal(outputs(fit(y, labels[0])), outputs(fit(Y, 0)))
+    with pytest.raises(ValueError, match=r"class_weight has the keys \[0\], but the classes"):
+        fit(y, 0)

@@ -11,7 +11,7 @@ from sklearn.base import RegressorMixin
 from ensel._arguments import Floats
 from ensel.bundling._base_learner import BaseLearner, Bundle
 from ensel.bundling._classifiers import TwoClassClassifier, two_columns
-from ensel.bundling._sample import Sample, read_new_rows, read_sample
+from ensel.bundling._sample import Sample, read_new_rows
 from ensel.bundling._settings import check_size
 
 STOPPING_RATIO = 1.1
@@ -35,9 +35,10 @@ class _AdaptiveBagging(Bundle):
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit the stages. Rows are drawn in proportion to their optional weights."""
-        learner, n_models = self._learner(), check_size("n_estimators", self.n_estimators)
+        n_models = check_size("n_estimators", self.n_estimators)
         max_stages = check_size("max_stages", self.max_stages)
-        sample = read_sample(self, X, y, sample_weight).standard()
+        learner, sample = self._read(X, y, sample_weight)
+        sample = sample.standard()
         residuals = sample.y.astype(np.float64)
         stages, errors = [], []
         for _ in range(max_stages):

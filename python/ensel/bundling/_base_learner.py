@@ -3,7 +3,7 @@
 from typing import Any, ClassVar
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from sklearn import clone
 from sklearn.base import BaseEstimator, MetaEstimatorMixin
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
@@ -12,7 +12,7 @@ from sklearn.utils import get_tags
 from ensel._arguments import Floats
 from ensel._splits import Rows
 from ensel._training.folds import fit_clone, weight_keyword
-from ensel.bundling._sample import Sample
+from ensel.bundling._sample import Sample, read_sample
 from ensel.bundling._settings import new_generator
 
 
@@ -44,6 +44,18 @@ class BaseLearner:
         """Return a copy fitted to the sample, which needs no weights if they are all 1."""
         return self.fit(sample.X, sample.y, None if (sample.weights == 1).all() else sample.weights)
 
+    def number_classes(self, classes: NDArray[Any]) -> None:
+        """Key the estimator's class weights by the class indices that it will be fitted to."""
+        indices = {label: index for index, label in enumerate(classes.tolist())}
+        for key, weights in self.estimator.get_params().items():
+            if key.endswith("class_weight") and isinstance(weights, dict):
+                if not weights.keys() <= indices.keys():
+                    raise ValueError(
+                        f"estimator's {key} has the keys {list(weights)}, but the classes in y "
+                        f"are {list(indices)}; key it by those"
+                    )
+                self.estimator.set_params(**{key: {indices[c]: w for c, w in weights.items()}})
+
     def bootstrap(self, weights: Floats) -> Rows:
         """Draw as many rows as there are weights, with replacement and in proportion to them."""
         return self.rng.choice(len(weights), len(weights), p=weights / weights.sum())
@@ -61,8 +73,15 @@ class Bundle(MetaEstimatorMixin, BaseEstimator):
         tree = DecisionTreeClassifier if self._base_kind == "classifier" else DecisionTreeRegressor
         return tree(max_depth=self._default_depth)
 
-    def _learner(self) -> BaseLearner:
-        return BaseLearner(self._base(), self._base_kind, self.random_state)
+    def _read(
+        self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None
+    ) -> tuple[BaseLearner, Sample]:
+        """Check the estimator and the arguments of ``fit``."""
+        learner = BaseLearner(self._base(), self._base_kind, self.random_state)
+        sample = read_sample(self, X, y, sample_weight)
+        if self._base_kind == "classifier":
+            learner.number_classes(self.classes_)
+        return learner, sample
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

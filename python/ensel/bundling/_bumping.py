@@ -9,7 +9,7 @@ from sklearn.utils.metaestimators import available_if
 
 from ensel._arguments import Floats
 from ensel.bundling._base_learner import Bundle, probabilities
-from ensel.bundling._sample import Sample, read_new_rows, read_sample
+from ensel.bundling._sample import Sample, read_new_rows
 from ensel.bundling._settings import check_size
 
 
@@ -26,8 +26,9 @@ class _Bumping(Bundle):
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit the candidates, and keep the first of those with the least error on these rows."""
-        learner, n_samples = self._learner(), check_size("n_estimators", self.n_estimators)
-        sample = read_sample(self, X, y, sample_weight).standard()
+        n_samples = check_size("n_estimators", self.n_estimators)
+        learner, sample = self._read(X, y, sample_weight)
+        sample = sample.standard()
         best, best_index = learner.fit_sample(sample), 0
         errors = [self._error(best, sample)]
         for index in range(1, n_samples + 1):

@@ -10,7 +10,7 @@ from ensel._arguments import Floats, as_seed
 from ensel._training.data import split_data
 from ensel.bundling._base_learner import Bundle, probabilities
 from ensel.bundling._classifiers import Classifier
-from ensel.bundling._sample import read_new_rows, read_sample
+from ensel.bundling._sample import read_new_rows
 
 
 class _Crumpling(Bundle):
@@ -28,12 +28,11 @@ class _Crumpling(Bundle):
         groups: ArrayLike | None = None,
     ) -> Self:
         """Fit one model to each fold's training rows. Rows of one group stay in one fold."""
-        learner = self._learner()
         if isinstance(self.cv, str):
             raise TypeError(
                 f"cv must be a count of folds, a splitter or (train, test) pairs; got {self.cv!r}"
             )
-        sample = read_sample(self, X, y, sample_weight)
+        learner, sample = self._read(X, y, sample_weight)
         classes, seed = getattr(self, "classes_", None), as_seed(self.random_state)
         data = split_data(sample.X, sample.y, sample.weights, classes, self.cv, groups, seed)
         self.estimators_ = [

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 from ensel._arguments import Floats
 from ensel.bundling._base_learner import BaseLearner, Bundle
 from ensel.bundling._classifiers import Classifier, TwoClassClassifier, two_columns
-from ensel.bundling._sample import Sample, read_new_rows, read_sample
+from ensel.bundling._sample import Sample, read_new_rows
 from ensel.bundling._settings import check_size
 from ensel.calibration import logistic_correction
 
@@ -38,8 +38,9 @@ class Stagewise(Bundle, ABC):
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit the rounds to the rows of ``X``, their targets and their optional weights."""
-        learner, n_rounds = self._learner(), check_size("n_estimators", self.n_estimators)
-        sample = read_sample(self, X, y, sample_weight).standard()
+        n_rounds = check_size("n_estimators", self.n_estimators)
+        learner, sample = self._read(X, y, sample_weight)
+        sample = sample.standard()
         start = self._start(sample)
         score = np.full((len(sample), *np.shape(start)), start)
         models: list[Any] = []
