@@ -12,7 +12,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from scipy.stats import loguniform
 from sklearn.linear_model import Ridge
+from sklearn.model_selection import RandomizedSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 import ensel
 from ensel.library import build, load
@@ -161,3 +165,21 @@ def test_version_1_stays_readable_without_any_pickle():
     assert library.classes.tolist() == ["no", "yes"]
     assert list(library.failures) == ["broken"]
     assert library.complete
+
+
+def test_a_change_inside_a_parameter_without_a_repr_is_noticed(tmp_path):
+    def search(highest):
+        space = {"alpha": loguniform(0.1, highest)}
+        return [RandomizedSearchCV(Ridge(), space, n_iter=2, cv=2, random_state=0)]
+
+    ridges(tmp_path, estimators=search(1))
+    np.random.random()  # noqa: NPY002 - A distribution refers to the global generator.
+    assert ridges(tmp_path, estimators=search(1)).complete
+    with pytest.raises(ValueError, match="estimators"):
+        ridges(tmp_path, estimators=search(9))
+
+
+def test_a_model_that_cannot_be_pickled_is_named(tmp_path):
+    doubled = make_pipeline(FunctionTransformer(lambda x: 2 * x), Ridge())
+    with pytest.raises(TypeError, match=r"\['doubled'\] cannot be pickled.* lambda"):
+        ridges(tmp_path, estimators={"doubled": doubled})

@@ -64,7 +64,7 @@ def test_a_fold_learns_its_encoding_from_its_own_rows():
 def test_constant_empty_and_all_different_columns_stay_small_and_finite():
     table = read([(0.1, None, f"id{row}") for row in range(500)])
     encoded = Encoder(table.values, table.is_category).transform(table.values)
-    assert encoded.shape == (500, 3 + 64)
+    assert encoded.shape == (500, 2 + 64)
     assert (encoded[:, :2] == 0).all()
 
 
@@ -82,3 +82,22 @@ def test_constant_empty_and_all_different_columns_stay_small_and_finite():
 def test_rows_that_do_not_fit_are_refused(X, message):
     with pytest.raises((TypeError, ValueError), match=message):
         read(X, pd.DataFrame(COLUMNS))
+
+
+DAYS = pd.Series(pd.to_datetime(["2020-01-01", None, "2021-03-04"]))
+
+
+@pytest.mark.parametrize("days", [DAYS.dt.date, DAYS.dt.to_period("D"), DAYS.astype(object)])
+def test_dates_held_as_objects_are_numbers_too(days):
+    assert_array_equal(read(days.to_frame()).values, read(DAYS.to_frame()).values)
+
+
+@pytest.mark.parametrize("cell", ["x", 1.5])
+def test_a_column_that_was_empty_may_hold_anything_later(cell):
+    assert read(pd.DataFrame({"a": [cell]}), like=pd.DataFrame({"a": [None]})).values == -1
+
+
+def test_pipelines_get_the_columns_in_the_order_of_training():
+    frame = pd.DataFrame({1: [0.5], "extra": [9], 0: [2.5]})
+    table = Schema.of(pd.DataFrame([[1, 2]])).read(frame, True)
+    assert table.original.equals(frame[[0, 1]])

@@ -13,6 +13,8 @@ from ensel._training.data import Data
 from ensel.library._recipes import Recipe
 from ensel.library._table import Schema
 
+_MAX_DEPTH = 3  # Of objects within objects, which may refer to each other.
+
 
 def digests(data: Data, schema: Schema, recipes: list[Recipe]) -> dict[str, str]:
     """Return one digest for each thing that may differ, named as an error should name it."""
@@ -28,20 +30,27 @@ def digests(data: Data, schema: Schema, recipes: list[Recipe]) -> dict[str, str]
     }
 
 
-def _described(value: Any) -> Any:
+def _described(value: Any, depth: int = 0) -> Any:
     """Return plain data that is the same in every process, which a pickle or a repr is not."""
     if isinstance(value, np.random.RandomState):
         return _described(value.get_state())
     if isinstance(value, np.ndarray) and value.dtype.kind != "O":
         return [value.shape, hashlib.sha256(value.tobytes()).hexdigest()]
     if isinstance(value, list | tuple | np.ndarray):
-        return [_described(item) for item in value]
+        return [_described(item, depth) for item in value]
     if isinstance(value, set | frozenset):
         return sorted(map(repr, value))
     if isinstance(value, Mapping):
-        return {repr(key): _described(value[key]) for key in sorted(value, key=repr)}
+        return {repr(key): _described(value[key], depth) for key in sorted(value, key=repr)}
     if hasattr(value, "get_params") and not isinstance(value, type):
-        return [type(value).__name__, _described(value.get_params(deep=False))]
+        return [type(value).__name__, _described(value.get_params(deep=False), depth)]
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        return [type(value).__name__, _described(vars(value))]
-    return value if isinstance(value, str | int | float) else re.sub(r" at 0x\w+", "", repr(value))
+        return [type(value).__name__, _described(vars(value), depth)]
+    if isinstance(value, str | int | float):
+        return value
+    text = re.sub(r" at 0x\w+", "", repr(value))
+    if type(value).__repr__ is object.__repr__ and depth < _MAX_DEPTH:  # It says only the class.
+        state = getattr(value, "__dict__", {})
+        public = {key: state[key] for key in state if not key.startswith("_")}
+        return [text, _described(public, depth + 1)]
+    return text

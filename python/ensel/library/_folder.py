@@ -121,7 +121,13 @@ class Folder:
         """Store a finished fit."""
         if fit is not None:
             with atomic_write(self._file(index, "pkl")) as file:
-                pickle.dump(fit, file, protocol=5)
+                try:
+                    pickle.dump(fit, file, protocol=5)
+                except (pickle.PicklingError, AttributeError, TypeError) as error:
+                    raise TypeError(
+                        f"the models {list(outcome.predictions)} cannot be pickled into the folder "
+                        f"({error}); replace any lambda or local function with a module's own"
+                    ) from error
         with atomic_write(self._file(index, "npz")) as file:
             np.savez(
                 file,

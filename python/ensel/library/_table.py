@@ -1,5 +1,6 @@
 """A frame or an array with text and gaps, as one matrix of numbers and category codes."""
 
+import datetime
 import numbers
 from collections import Counter
 from dataclasses import dataclass
@@ -38,7 +39,8 @@ class Schema:
         categories: list[list[str] | None] = []
         for column in columns:
             is_declared = str(column.dtype).lower().startswith(("categor", "enum"))
-            is_text = is_declared or _as_numbers(column) is None
+            # An empty column may hold anything later, as unseen categories.
+            is_text = is_declared or (found := _as_numbers(column)) is None or np.isnan(found).all()
             categories.append(sorted(set(_as_text(column)) - {""}) if is_text else None)
         return cls(names, categories)
 
@@ -51,6 +53,9 @@ class Schema:
                 if name not in by_name:
                     raise ValueError(f"X lacks the column {name!r}, which the models learned from")
             columns = [by_name[name] for name in self.names]
+            if keep_original and names != self.names:
+                labels = dict(zip(names, X.columns, strict=True))
+                X = X[[labels[name] for name in self.names]]
         elif len(columns) != len(self.categories):
             raise ValueError(
                 f"X has {len(columns)} columns, but the models learned from {len(self.categories)}"
@@ -112,9 +117,23 @@ def _as_numbers(column: Any) -> Floats | None:
             found.append(float(value))
         elif _is_missing(value):
             found.append(np.nan)
+        elif (seconds := _as_seconds(value)) is not None:
+            found.append(seconds)
         else:
             return None
     return np.array(found)
+
+
+def _as_seconds(value: Any) -> float | None:
+    """Return a duration, or the time from 1970 to a date or the start of a pandas period."""
+    value = getattr(value, "start_time", value)
+    if isinstance(value, datetime.timedelta):
+        return value.total_seconds()
+    if not isinstance(value, datetime.date):
+        return None
+    if not isinstance(value, datetime.datetime):
+        value = datetime.datetime.combine(value, datetime.time())
+    return float(value.replace(tzinfo=value.tzinfo or datetime.UTC).timestamp())
 
 
 def _as_text(column: Any) -> list[str]:
