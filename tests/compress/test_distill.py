@@ -13,6 +13,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neural_network import MLPRegressor
+from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 from sklearn.tree import export_text
 
@@ -147,10 +148,11 @@ def test_a_classifier_without_probabilities_teaches_its_labels():
     assert distill(teacher, rows, **TREE).predict(rows).tolist() == teacher.predict(rows).tolist()
 
 
-def test_an_ensemble_passes_on_its_threshold():
+@pytest.mark.parametrize("wrap", [lambda model: model, make_pipeline], ids=["bare", "pipeline"])
+def test_an_ensemble_passes_on_its_threshold(wrap):
     y = np.random.default_rng(0).random(300) < chance(X)
     metric = ensel.Metric("f1", threshold=0.2)
-    teacher = EnsembleSelectionClassifier([GaussianNB()], metric=metric).fit(X, y)
+    teacher = wrap(EnsembleSelectionClassifier([GaussianNB()], metric=metric)).fit(X, y)
     assert np.mean(distill(teacher, X, **TREE).predict(X) == teacher.predict(X)) > 0.99
     assert np.mean((teacher.predict_proba(X)[:, 1] > 0.5) == teacher.predict(X)) < 0.9
 
@@ -227,3 +229,17 @@ def test_a_student_refuses_rows_that_it_cannot_read():
     many.loc[8999, "age"] = np.inf
     with pytest.raises(ValueError, match="column 'age' of X holds inf at row 8999"):
         student.predict(many)
+
+
+@pytest.mark.parametrize("cell", [np.nan, 7.0])
+def test_a_net_ignores_a_column_that_never_varied(cell):
+    frame = pd.DataFrame({"a": X[:, 0], "idle": cell})
+    student = distill(lambda rows: rows["a"].to_numpy(), frame, **NET)
+    assert np.array_equal(student.predict(frame.assign(idle=5e4)), student.predict(frame))
+
+
+def test_a_tree_can_cut_a_column_far_from_zero():
+    times = 1.7e9 + 25 * X[:, :1]
+    student = distill(lambda rows: rows[:, 0] - 1.7e9, times, **TREE)
+    assert np.abs(student.predict(times) - 25 * X[:, 0]).max() < 1
+    assert student.feature_names == [f"x0 -{times.mean():.0f}"]

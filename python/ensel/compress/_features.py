@@ -15,6 +15,7 @@ from ensel.compress._table import category_columns
 Matrix = NDArray[np.float32]
 
 _MAX_LEVELS = 128
+_MAX_OFFSET = 1000  # In spans of the column.
 
 
 class Features:
@@ -30,17 +31,22 @@ class Features:
         categories = category_columns(rows, categorical)
         self._numeric = [column for column in range(rows.n_columns) if column not in categories]
         numbers = np.ma.masked_invalid(rows.numbers(self._numeric))
-        self._gappy = np.flatnonzero(np.ma.getmaskarray(numbers).any(axis=0))
+        gaps = np.ma.getmaskarray(numbers)
+        self._gappy = np.flatnonzero(gaps.any(axis=0) & ~gaps.all(axis=0))
         self._means = np.ma.filled(numbers.mean(axis=0), 0.0)
+        span = np.ma.filled(numbers.max(axis=0) - numbers.min(axis=0), 0.0)
+        # A tree's cuts stay in the user's units, unless an offset would use up float32's digits.
+        is_far = (span > 0) & (np.abs(self._means) > _MAX_OFFSET * span)
+        self._origins = np.where(is_far, self._means.round(), 0)
         self._scales = None
         if standardise:
+            self._origins = self._means
             # Dividing a rare 0/1 flag by its deviation would make it huge.
-            span = np.ma.filled(numbers.max(axis=0) - numbers.min(axis=0), 0.0)
             spread = np.ma.filled(numbers.std(axis=0), 0.0)
             is_flag = np.array(
                 [len(np.unique(cells.compressed())) <= 2 for cells in numbers.T], bool
             )
-            self._scales = 1 / np.where(span == 0, 1, np.where(is_flag, span, spread))
+            self._scales = 1 / np.where(span == 0, np.inf, np.where(is_flag, span, spread))
 
         self._width = len(self._numeric) + len(self._gappy)
         self._levels: dict[int, dict[Any, int]] = {}
@@ -57,6 +63,8 @@ class Features:
         columns = self._names or [f"x{column}" for column in range(self._n_columns)]
         numeric = [str(columns[column]) for column in self._numeric]
         flags = [f"{numeric[place]} is missing" for place in self._gappy]
+        for place in np.flatnonzero(self._origins) if self._scales is None else ():
+            numeric[place] += f" {-self._origins[place]:+.0f}"
         levels = [
             f"{columns[j]} is {level}" for j, found in self._levels.items() for level in found
         ]
@@ -82,8 +90,8 @@ class Features:
         missing = np.isnan(numbers)
         if missing.any():
             np.copyto(numbers, self._means, where=missing)
+        numbers -= self._origins
         if self._scales is not None:
-            numbers -= self._means
             numbers *= self._scales
         # Larger values would overflow float32 on their way through a net.
         numbers.clip(-1e30, 1e30, out=numbers)

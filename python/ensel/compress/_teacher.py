@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from sklearn.pipeline import Pipeline
 
 from ensel._arguments import Floats, as_real_array
 from ensel._labels import as_labels, encode_labels
@@ -39,7 +40,7 @@ class Teacher:
             n_columns = shape[1] if len(shape) == 2 else 1
             if n_columns > 1 or self._has_probabilities:
                 self.classes = np.arange(max(n_columns, 2))
-        self.threshold = getattr(getattr(model, "ensemble_", None), "threshold", None)
+        self.threshold = _threshold_of(model)
 
     def label(self, rows: Rows) -> Floats:
         """Return the predictions for these rows."""
@@ -66,6 +67,15 @@ class Teacher:
                 "certain numbers in a column, name that column in categorical="
             )
         return outputs if self.classes is None else _as_probabilities(outputs)
+
+
+def _threshold_of(model: Any) -> float | None:
+    """Return an ensemble's threshold, even from the end of a pipeline or inside a search."""
+    if hasattr(model, "best_estimator_"):
+        return _threshold_of(model.best_estimator_)
+    if isinstance(model, Pipeline):
+        return _threshold_of(model[-1])
+    return getattr(getattr(model, "ensemble_", None), "threshold", None)
 
 
 def _as_probabilities(outputs: Floats) -> Floats:
