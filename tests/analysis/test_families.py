@@ -1,5 +1,6 @@
 """Scores and weights by family."""
 
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
@@ -41,3 +42,9 @@ def test_ensembles_that_do_not_fit_are_refused():
         family_weights({"a": named, "b": unnamed}, [1, 2, 3])
     with pytest.raises(TypeError, match="must be an Ensemble"):
         family_weights(named.weights, [1, 2, 3])
+
+
+def test_a_series_of_families_goes_by_its_index():
+    families = pd.Series({"far": "net", "high": "tree", "low": "tree"})
+    ensemble = ensel.select(MODELS, [2, 2], "rmse")
+    assert family_weights(ensemble, families).values.tolist() == [[1], [0]]

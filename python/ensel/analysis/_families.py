@@ -1,6 +1,7 @@
 """Scores and weights gathered by the models' families."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -90,6 +91,9 @@ def family_weights(ensembles: Ensemble | Mapping[str, Ensemble], families: Famil
 
 def _group(families: Families, models: Sequence[Hashable]) -> dict[Hashable, NDArray[np.intp]]:
     """Return the positions of each family's models."""
+    series: Any = families
+    if hasattr(series, "iloc") and set(models) <= set(series.index):
+        families = series.to_dict()
     if isinstance(families, Mapping):
         for model in models:
             if model not in families:
