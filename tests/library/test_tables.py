@@ -65,7 +65,7 @@ def test_constant_empty_and_all_different_columns_stay_small_and_finite():
     table = read([(0.1, None, f"id{row}") for row in range(500)])
     encoded = Encoder(table.values, table.is_category).transform(table.values)
     assert encoded.shape == (500, 2 + 64)
-    assert (encoded[:, :2] == 0).all()
+    assert (encoded[:, :2] == [0, 1]).all()
 
 
 @pytest.mark.parametrize(

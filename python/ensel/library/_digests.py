@@ -49,7 +49,7 @@ def _described(value: Any, depth: int = 0) -> Any:
     if isinstance(value, str | int | float):
         return value
     text = re.sub(r" at 0x\w+", "", repr(value))
-    if type(value).__repr__ is object.__repr__ and depth < _MAX_DEPTH:  # It says only the class.
+    if repr(value) == object.__repr__(value) and depth < _MAX_DEPTH:  # It names only the class.
         state = getattr(value, "__dict__", {})
         public = {key: state[key] for key in state if not key.startswith("_")}
         return [text, _described(public, depth + 1)]
