@@ -37,13 +37,16 @@ def metrics_named(names: list[str], options: argparse.Namespace) -> list[ensel.M
     """Give each option to the metrics that take it. One that none takes is an error."""
     settings: list[dict[str, Any]] = [{} for _ in names]
     for option in _METRIC_OPTIONS:
-        takers = [own for name, own in zip(names, settings, strict=True) if _takes(name, option)]
+        if (value := getattr(options, option)) is None:
+            continue
+        takers = [own for name, own in zip(names, settings, strict=True) if takes(name, option)]
         for own in takers or settings:
-            own[option] = getattr(options, option)
+            own[option] = value
     return [ensel.Metric(name, **own) for name, own in zip(names, settings, strict=True)]
 
 
-def _takes(name: str, option: str) -> bool:
+def takes(name: str, option: str) -> bool:
+    """Tell whether a built-in metric has this option."""
     setting: dict[str, Any] = {option: 0.5}  # Each of the options allows this value.
     try:
         ensel.Metric(name, **setting)

@@ -13,8 +13,6 @@ from ensel.cli._terminal import figure, say, say_json, say_table
 if TYPE_CHECKING:
     from ensel.io import PredictionFiles
 
-_BY_CUT = ("accuracy", "balanced_accuracy", "f1", "mcc", "quadratic_kappa", "sar")
-
 SUMMARY = "score each model, and an ensemble beside them"
 EXAMPLE = """example:
   ensel score pred_*.csv --labels answers.csv --metric roc_auc,log_loss --ensemble ensemble.json"""
@@ -63,7 +61,7 @@ def _at_its_cut(
         return metrics
     return [
         ensel.Metric(metric.name, threshold=ensemble.threshold)
-        if metric.name in _BY_CUT
+        if _judging.takes(metric.name, "threshold")
         else metric
         for metric in metrics
     ]
