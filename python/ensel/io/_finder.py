@@ -32,7 +32,7 @@ class Finder:
         if label and not sources and (not self.needs_labels or self._is_misnamed(table, label)):
             sources = self._sources(table, roles, [label])
             roles = roles._replace(target=None)
-        elif label and len(sources) == 1 and self._is_misnamed(table, label):
+        elif label and len(sources) == 1:
             self._question(file, table, sources[0], label)
         if not sources and roles.target is None:
             raise ValueError(
@@ -73,11 +73,13 @@ class Finder:
         name = source.label
         if len(source.columns) > 1 or matches(name, self.wishes.prediction):
             return
-        doubt = f"{table.path}: {name!r} or {label!r} could be the prediction"
-        values = source.read(table)
         is_known = name.casefold() in map(str.casefold, [file.short, *(self.members or ())])
         is_named = is_known or is_named_as_prediction(name)
-        if (values == np.floor(values)).all() and (self.classes or not is_named):
+        if (is_named and not self.classes) or not self._is_misnamed(table, label):
+            return
+        doubt = f"{table.path}: {name!r} or {label!r} could be the prediction"
+        values = source.read(table)
+        if (values == np.floor(values)).all():
             raise ValueError(f"{doubt}; name it with --prediction")
         if not is_named:
             warn(f"{doubt}; {name!r} is taken, unless --prediction says otherwise")

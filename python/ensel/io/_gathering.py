@@ -93,10 +93,9 @@ class Gathering:
         if opened is None:
             table = read_table(path, self.dialect)
             roles = self.wishes.roles_in(table)
-            opened = (
-                table,
-                self._as_labels_file(table, roles) if path == self.labels_path else roles,
-            )
+            if path == self.labels_path:
+                roles = self._as_labels_file(table, roles)
+            opened = table, roles
             self._column_names.update(table.columns)
         self._headers[path] = opened[1]
         if keep:
@@ -174,8 +173,9 @@ class Gathering:
         labels, own = self._open(self.labels_path)
         if own.id is not None or len(labels.columns) > 1:  # Bare labels are like an array.
             self.aligner.check_ids(labels, own, self.wishes)
-        have_ids = roles.id is not None and own.id is not None and not has_row_numbers(table, roles)
-        if have_ids and self.needs_labels and len(table) < len(labels):
+        have_ids = roles.id is not None and own.id is not None
+        has_fewer = self.needs_labels and len(table) < len(labels)
+        if have_ids and has_fewer and not has_row_numbers(table, roles):
             self.aligner.start(table, roles.id, is_chosen=False)
         else:
             self.aligner.start(labels, own.id, is_chosen=True)

@@ -61,8 +61,10 @@ def find_sources(
     sources = _class_groups(table, names, classes)
     grouped = {name for source in sources for name in source.columns}
     alone = [Source(name, [name]) for name in names if name not in grouped]
-    for source in sources:
-        _check_no_class_is_left(table, source, alone)
+    if sources and alone:
+        sample = _first_rows(table)
+        for source in sources:
+            _check_no_class_is_left(sample, source, alone)
     if sources and (len(classes) > 2 or not (is_chosen or may_be_wide)):
         return sources
     if len(sources) == 1 and not is_chosen and not without_purpose(sources[0].label):
@@ -113,9 +115,12 @@ def _warn_of_confidences(table: Table, source: Source) -> None:
             )
 
 
-def _check_no_class_is_left(table: Table, group: Source, others: Sequence[Source]) -> None:
+def _first_rows(table: Table) -> Table:
+    return table.take(np.arange(min(len(table), _SAMPLE_ROWS)))
+
+
+def _check_no_class_is_left(sample: Table, group: Source, others: Sequence[Source]) -> None:
     """Refuse class columns that need another to sum to 1: that of a class which no label has."""
-    sample = table.take(np.arange(min(len(table), _SAMPLE_ROWS)))
     missing = 1 - sum(read_numbers(sample, name, _REMEDY) for name in group.columns)
     for other in others if np.mean(missing) > _ROUNDING else ():
         try:
@@ -124,7 +129,7 @@ def _check_no_class_is_left(table: Table, group: Source, others: Sequence[Source
             continue
         if np.mean(np.abs(rest)) < np.mean(missing) / 4:
             raise ValueError(
-                f"{table.path}: {other.label!r} seems to be for a class that no label has; give "
+                f"{sample.path}: {other.label!r} seems to be for a class that no label has; give "
                 "all the classes with --classes, or leave the column out with --ignore"
             )
 
@@ -148,7 +153,7 @@ def _class_groups(table: Table, names: Sequence[str], classes: Sequence[Any]) ->
     """Find sets of columns that are named for the classes, or else numbered, and sum to 1."""
     if not 2 <= len(classes) <= len(names):
         return []
-    sample = table.take(np.arange(min(len(table), _SAMPLE_ROWS)))
+    sample = _first_rows(table)
     count = len(classes)
     for labels in (classes, range(count), range(1, count + 1)):
         keys = [_column_key(label) for label in labels]

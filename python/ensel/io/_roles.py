@@ -81,7 +81,8 @@ class Wishes:
         endings = [name for name in free if _ID_ENDING.fullmatch(name)]
         for usual in _USUAL["id"]:
             # reset_index() leaves an "index" beside the real ids.
-            if usual == "index" and names["id"] is None and len(endings) == 1:
+            is_leftover = usual in ("index", "idx") and usual in map(str.casefold, free)
+            if is_leftover and names["id"] is None and len(endings) == 1:
                 is_unique = table.columns[endings[0]].is_unique().all()
                 guess("id", [endings[0].casefold()] if is_unique else [])
             guess("id", [usual])
