@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from ensel._atomic_write import atomic_write
+from ensel._output.atomic_write import atomic_write
 
 
 def write(path, data):

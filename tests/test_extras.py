@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from ensel._extras import require
+from ensel._output.extras import require
 
 
 def test_an_installed_module_is_returned():

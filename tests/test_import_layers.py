@@ -29,14 +29,11 @@ LAYERS = {
 }
 
 # The core's private modules that any layer may use: reading arguments, scoring, and giving output.
-SHARED = {
-    *("_arguments", "_labels", "_metric", "_predictions", "_problem", "_scoring", "_splits"),
-    *("_atomic_write", "_extras", "_html", "_text", "_warnings"),
-}
+SHARED = ("_inputs.", "_output.")
 
 # Every other import of a private module from outside its own layer.
 EXCEPTIONS = {
-    ("plot", "_ensemble"),
+    ("plot", "_ensemble.ensemble"),
     *(("sklearn", f"library.{name}") for name in ("_build", "_inputs", "_table")),
     *(("study", f"library.{name}") for name in ("_build", "_inputs", "_presets", "_table")),
 }
@@ -96,6 +93,8 @@ def test_layers_use_only_the_listed_private_modules():
     private = {
         (user, name)
         for user, name in INTERNAL
-        if "._" in f".{name}" and layer_of(name) not in (user, "_training") and name not in SHARED
+        if "._" in f".{name}"
+        and layer_of(name) not in (user, "_training")
+        and not name.startswith(SHARED)
     }
     assert private == EXCEPTIONS

@@ -9,15 +9,15 @@ import numpy as np
 import pytest
 from matplotlib import pyplot
 
-from fresh_python import run_python
 from public_api import REFERENCE, is_only_a_result, public_objects, reference
+from support.fresh_python import run_python
 
 PUBLIC = public_objects()
 each_name = pytest.mark.parametrize("name", PUBLIC)
 
 
 def test_the_public_names_and_signatures_are_those_of_the_reference():
-    remedy = "the public API has changed; if that is meant, run python tests/public_api.py"
+    remedy = "the public API has changed; if that is meant, run python tools/public_api.py"
     assert reference() == REFERENCE.read_text(encoding="utf-8"), remedy
 
 

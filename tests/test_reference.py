@@ -7,9 +7,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from ensel import reference
-from oracle import score_by_reference
-from problems import CASES, Problem, make_problem
-from scikit_learn_metrics import COMPARABLE_CASES, score_by_scikit_learn
+from support.oracle import score_by_reference
+from support.problems import CASES, Problem, make_problem
+from support.scikit_learn_metrics import COMPARABLE_CASES, score_by_scikit_learn
 
 
 @pytest.mark.parametrize("weights", [None, "fractional"])

@@ -6,14 +6,14 @@ import pkgutil as _pkgutil
 import typing as _typing
 
 from ensel import _core, calibration, metrics
-from ensel._auto_select import auto_select
-from ensel._cross_validate import CrossValidation, cross_validate
-from ensel._ensemble import Ensemble
-from ensel._metric import Metric
+from ensel._ensemble.ensemble import Ensemble
+from ensel._inputs.metric import Metric
+from ensel._inputs.scoring import score_models
 from ensel._saving import load
-from ensel._scoring import score_models
-from ensel._select import select
-from ensel._selector import Selector
+from ensel._selection.auto_select import auto_select
+from ensel._selection.cross_validate import CrossValidation, cross_validate
+from ensel._selection.select import select
+from ensel._selection.selector import Selector
 
 __all__ = [
     "CrossValidation",

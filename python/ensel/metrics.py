@@ -16,8 +16,8 @@ from typing import Literal
 
 from numpy.typing import ArrayLike
 
-from ensel._metric import Metric
-from ensel._scoring import score_one_model
+from ensel._inputs.metric import Metric
+from ensel._inputs.scoring import score_one_model
 
 __all__ = [
     "accuracy",

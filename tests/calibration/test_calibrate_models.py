@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from ensel._problem import read_problem
+from ensel._inputs.problem import read_problem
 from ensel.calibration import Beta, Isotonic, Platt, Temperature, VennAbers, calibrate_models
 from ensel.calibration._fitting import fit_models
 

@@ -5,9 +5,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit, logit
 
 import ensel
-from ensel._predictions import read_predictions
+from ensel._inputs.predictions import read_predictions
 from ensel.calibration import Isotonic, Platt, Temperature, calibrate_models
-from ensembles import METHODS, NAMES, counts_of, every_calibrator, rows
+from support.ensembles import METHODS, NAMES, counts_of, every_calibrator, rows
 
 
 @pytest.mark.parametrize("n_columns", [None, 2, 3])

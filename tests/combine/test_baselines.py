@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import ensel
 from ensel import combine
-from skilled_models import make_library
+from support.skilled_models import make_library
 
 FOR_VALUES = ["best", "average", "bayesian_average", "stack", "advisor_perceptron", "partition"]
 ALL = [*FOR_VALUES, "vote", "rank_average"]

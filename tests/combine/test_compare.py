@@ -8,7 +8,7 @@ from sklearn.model_selection import ShuffleSplit
 
 import ensel
 from ensel import combine
-from skilled_models import make_library
+from support.skilled_models import make_library
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 
 import ensel
 from ensel import combine
-from skilled_models import METRICS, make_library
+from support.skilled_models import METRICS, make_library
 
 
 @pytest.mark.parametrize("task", METRICS)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from ensel.cli import main
-from prediction_files import put_columns
+from support.prediction_files import put_columns
 
 
 @pytest.fixture(autouse=True)

@@ -8,7 +8,7 @@ import pytest
 
 import ensel
 from ensel import combine
-from prediction_files import put, put_columns
+from support.prediction_files import put, put_columns
 
 SELECT = "select oof_*.csv --metric log_loss"
 

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 import ensel
-from fresh_python import run_python
-from prediction_files import put
+from support.fresh_python import run_python
+from support.prediction_files import put
 
 SELECT = "select oof_*.csv --metric log_loss --plain"
 

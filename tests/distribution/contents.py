@@ -20,7 +20,7 @@ def sources(folder):
 
 
 def expected_in_sdist():
-    folders = ["bench", "cpp", "docs", "examples", "python", "tests"]
+    folders = ["bench", "cpp", "docs", "examples", "python", "tests", "tools"]
     return {
         *(".clang-format", ".clang-tidy", "CMakeLists.txt", "Makefile"),
         *("PKG-INFO", "README.md", "pyproject.toml"),

@@ -11,8 +11,8 @@ import re
 import pytest
 from matplotlib import pyplot
 
-from given_names import GIVEN
-from pages import FENCED, PAGES
+from support.given_names import GIVEN
+from support.pages import FENCED, PAGES
 
 OTHER_LANGUAGES = {"cmake", "console", "cpp", "csv", "json", "sh", "text"}
 

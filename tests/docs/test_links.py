@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from pages import FENCED, PAGES, ROOT
+from support.pages import FENCED, PAGES, ROOT
 
 
 def prose(page):

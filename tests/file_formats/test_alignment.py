@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ensel.io import read, write
-from prediction_files import as_lists, put
+from support.prediction_files import as_lists, put
 
 ALIKE = ["007", "7", "7.0", "1e3", "1000", "12345678901234567890", "12345678901234567891", "NA"]
 AWKWARD = ["Zoë", "日本", "a,b", 'say "hi"', "two\nlines", "a;b", "#1", "null", "id"]

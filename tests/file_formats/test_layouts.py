@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from ensel.io import read
-from prediction_files import as_lists, put
+from support.prediction_files import as_lists, put
 
 
 def test_one_file_a_model_keeps_the_order_given():

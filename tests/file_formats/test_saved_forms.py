@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 from ensel.io import read
-from prediction_files import as_lists, put
+from support.prediction_files import as_lists, put
 
 CLEAN = "id,target,pred\né1,no,0.25\n007,yes,0.5\n"
 FORMS = {

@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 import ensel
-from problems import DEFAULT_CASES, RANKING_METRICS, Case, make_problem
+from support.problems import DEFAULT_CASES, RANKING_METRICS, Case, make_problem
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*calibration_error:UserWarning")
 

@@ -5,8 +5,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import ensel
-from oracle import select
-from problems import MAIN_CASES, Case, Problem, make_problem
+from support.oracle import select
+from support.problems import MAIN_CASES, Case, Problem, make_problem
 
 CASE = Case("log_loss", "binary")
 

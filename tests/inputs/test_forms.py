@@ -9,8 +9,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import ensel
-from oracle import assert_identical
-from problems import Case, make_problem
+from support.oracle import assert_identical
+from support.problems import Case, make_problem
 
 BINARY = make_problem(Case("log_loss", "binary"), 70, 5)
 MULTICLASS = make_problem(Case("log_loss", "multiclass"), 70, 5)

@@ -15,7 +15,7 @@ from autogluon.core.models.greedy_ensemble import ensemble_selection as host
 import ensel
 from ensel.integrations._scorers import find_equivalent
 from ensel.integrations.autogluon import EnsembleSelection
-from host_problems import QUANTILES, host_problem
+from support.host_problems import QUANTILES, host_problem
 
 OF_CLASSES = ["accuracy", "balanced_accuracy", "mcc", "quadratic_kappa"]
 OF_RANKS = ["roc_auc", "average_precision"]

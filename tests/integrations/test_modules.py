@@ -2,7 +2,7 @@
 
 import pytest
 
-from fresh_python import run_python
+from support.fresh_python import run_python
 
 HOSTS = ["autogluon", "tabarena"]
 

@@ -11,7 +11,7 @@ from tabarena.simulation.ensemble import GreedyEnsembler
 from tabarena.simulation.ensemble_selection_config_scorer import EnsembleScorer
 
 from ensel.integrations.tabarena import WeightedEnsembler
-from host_problems import host_problem
+from support.host_problems import host_problem
 
 TASKS = [
     ("binary", "roc_auc"),

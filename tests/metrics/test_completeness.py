@@ -5,8 +5,8 @@ import re
 import ensel
 from ensel._core.metric import Metric
 from ensel.reference._metrics import METRICS
-from pages import ROOT
-from problems import DEFAULT_CASES
+from support.pages import ROOT
+from support.problems import DEFAULT_CASES
 
 
 def test_each_built_in_metric_has_a_function_a_reference_a_case_and_a_row_in_the_docs():

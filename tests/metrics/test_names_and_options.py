@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import ensel
-from problems import Case, make_problem
+from support.problems import Case, make_problem
 
 BINARY = make_problem(Case("log_loss", "binary"))
 MULTICLASS = make_problem(Case("log_loss", "multiclass"))

@@ -8,8 +8,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import ensel
 from ensel import reference
-from oracle import assert_same_selection, select
-from problems import LOSSES, Case, make_problem
+from support.oracle import assert_same_selection, select
+from support.problems import LOSSES, Case, make_problem
 
 PREDICTIONS = np.array([[0.2, 0.4], [0.9, 0.5], [0.3, 0.1]])
 LABELS = np.array(["no", "yes", "no"])

@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import ensel
-from oracle import assert_scores_close, score, score_by_reference
-from problems import CASES, make_problem, small_problems, styles_for, weights_for
-from scikit_learn_metrics import COMPARABLE_CASES, score_by_scikit_learn
+from support.oracle import assert_scores_close, score, score_by_reference
+from support.problems import CASES, make_problem, small_problems, styles_for, weights_for
+from support.scikit_learn_metrics import COMPARABLE_CASES, score_by_scikit_learn
 
 
 @pytest.mark.parametrize("weights", [None, "fractional"])

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 import ensel
 from ensel import analysis, plot
-from fresh_python import run_python
+from support.fresh_python import run_python
 
 RNG = np.random.default_rng(0)
 Y = RNG.integers(2, size=200)

@@ -14,7 +14,7 @@ import pytest
 
 import ensel
 from ensel._saving._file import _checksum
-from ensembles import every_calibrator, rows
+from support.ensembles import every_calibrator, rows
 
 LIBRARY = Path(__file__).parents[1] / "library" / "version_1"
 VALUES = [

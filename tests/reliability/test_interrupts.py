@@ -1,6 +1,6 @@
 import pytest
 
-from fresh_python import run_python
+from support.fresh_python import run_python
 
 # Uninterrupted, each would run for far longer than `run_python` waits. The views repeat one model.
 CALLS = {

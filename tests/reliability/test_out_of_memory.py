@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from fresh_python import run_python
+from support.fresh_python import run_python
 
 BAGS = "ensel.select(p, y, 'log_loss', steps=2, bags=2, bootstrap=True, n_jobs=2).weights"
 CALLS = {

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import ensel
-from ensembles import rows
+from support.ensembles import rows
 
 N_THREADS = 8
 P, Y = rows(n_rows=5_000)

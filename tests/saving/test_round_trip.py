@@ -10,7 +10,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import ensel
-from ensembles import every_calibrator, rows
+from support.ensembles import every_calibrator, rows
 
 
 def reloaded(ensemble, folder):

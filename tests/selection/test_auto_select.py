@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import ensel
-from problems import CASES, MAIN_CASES, Case, make_problem, styles_for, weights_for
+from support.problems import CASES, MAIN_CASES, Case, make_problem, styles_for, weights_for
 
 BINARY = Case("log_loss", "binary")
 

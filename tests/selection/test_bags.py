@@ -5,8 +5,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import ensel
-from oracle import select
-from problems import MAIN_CASES, Case, make_problem, weights_for
+from support.oracle import select
+from support.problems import MAIN_CASES, Case, make_problem, weights_for
 
 RMSE = Case("rmse", "regression")
 

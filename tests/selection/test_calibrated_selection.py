@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import ensel
 from ensel.calibration import Isotonic, Platt, calibrate_models
-from problems import Case, make_problem
+from support.problems import Case, make_problem
 
 METHODS = ["platt", "isotonic", "beta", "temperature", "venn_abers"]
 

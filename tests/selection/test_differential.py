@@ -8,8 +8,8 @@ import os
 import numpy as np
 import pytest
 
-from oracle import select, select_by_reference
-from problems import CASES, Problem, make_problem, styles_for, weights_for
+from support.oracle import select, select_by_reference
+from support.problems import CASES, Problem, make_problem, styles_for, weights_for
 
 N_PROBLEMS = int(os.environ.get("ENSEL_PROBLEMS", "1000"))
 N_BATCHES = 20

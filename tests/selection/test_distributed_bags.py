@@ -8,8 +8,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import ensel
-from fresh_python import run_python
-from problems import Case, make_problem
+from support.fresh_python import run_python
+from support.problems import Case, make_problem
 
 PROBLEM = make_problem(Case("log_loss", "binary"), 300, 40)
 P, Y = PROBLEM.predictions, PROBLEM.y

@@ -10,8 +10,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import ensel
 from ensel import reference
-from oracle import assert_identical, assert_scores_close, select
-from problems import CASES, CUT_METRICS, Case, make_problem, weights_for
+from support.oracle import assert_identical, assert_scores_close, select
+from support.problems import CASES, CUT_METRICS, Case, make_problem, weights_for
 
 CASE = Case("log_loss", "binary")
 NAMES = ["low", "useless", "high"]

@@ -5,8 +5,13 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from oracle import assert_matches_reference, assert_same_selection, select, select_by_reference
-from problems import (
+from support.oracle import (
+    assert_matches_reference,
+    assert_same_selection,
+    select,
+    select_by_reference,
+)
+from support.problems import (
     CASES,
     MAIN_CASES,
     RANKING_METRICS,

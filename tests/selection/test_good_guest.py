@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import ensel
-from fresh_python import run_python
-from oracle import assert_identical, select
-from problems import Case, make_problem
+from support.fresh_python import run_python
+from support.oracle import assert_identical, select
+from support.problems import Case, make_problem
 
 CASE = Case("log_loss", "binary")
 

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 import ensel
-from oracle import assert_matches_reference, select
-from problems import MAIN_CASES, Case, make_problem
+from support.oracle import assert_matches_reference, select
+from support.problems import MAIN_CASES, Case, make_problem
 
 RMSE = Case("rmse", "regression")
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import ensel
-from oracle import assert_matches_reference
-from problems import Case, Problem, make_problem
+from support.oracle import assert_matches_reference
+from support.problems import Case, Problem, make_problem
 
 CASE = Case("log_loss", "binary")
 

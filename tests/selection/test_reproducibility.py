@@ -8,17 +8,17 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import ensel
-from fresh_python import run_python
-from oracle import assert_identical, select
-from problems import CASES, MAIN_CASES, Problem, make_problem, weights_for
+from support.fresh_python import run_python
+from support.oracle import assert_identical, select
+from support.problems import CASES, MAIN_CASES, Problem, make_problem, weights_for
 
 WIDE_LEVELS = ["avx2", "avx512"]
 
 EVERY_RESULT = """
     import json
     import ensel
-    from oracle import score, select
-    from problems import CASES, MAIN_CASES, make_problem, weights_for
+    from support.oracle import score, select
+    from support.problems import CASES, MAIN_CASES, make_problem, weights_for
 
     results = {}
     for cases, n_rows, n_models, steps in [(CASES, 301, 70, 20), (MAIN_CASES, 9_001, 11, 6)]:

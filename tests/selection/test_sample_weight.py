@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from oracle import assert_same_selection, select
-from problems import CASES, Case, Problem, make_problem, weights_for
+from support.oracle import assert_same_selection, select
+from support.problems import CASES, Case, Problem, make_problem, weights_for
 
 
 @pytest.mark.parametrize("case", CASES, ids=str)

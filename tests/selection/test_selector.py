@@ -8,8 +8,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import ensel
 from ensel import reference
-from oracle import assert_scores_close, select
-from problems import CASES, LOSSES, MAIN_CASES, Case, make_problem, weights_for
+from support.oracle import assert_scores_close, select
+from support.problems import CASES, LOSSES, MAIN_CASES, Case, make_problem, weights_for
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*calibration_error:UserWarning")
 

@@ -5,8 +5,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import ensel
-from oracle import assert_identical, assert_matches_reference, select
-from problems import MAIN_CASES, Case, make_problem
+from support.oracle import assert_identical, assert_matches_reference, select
+from support.problems import MAIN_CASES, Case, make_problem
 
 CASE = Case("log_loss", "binary")
 

@@ -10,8 +10,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import ensel
-from fresh_python import run_python
-from skilled_models import METRICS, make_library
+from support.fresh_python import run_python
+from support.skilled_models import METRICS, make_library
 
 
 def first_model(predictions, y, metric):

@@ -7,7 +7,7 @@ from numpy.testing import assert_array_equal
 from sklearn.model_selection import GroupKFold, KFold, ShuffleSplit, TimeSeriesSplit
 
 import ensel
-from skilled_models import make_library
+from support.skilled_models import make_library
 
 P, Y = make_library("binary")
 

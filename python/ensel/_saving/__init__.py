@@ -2,7 +2,7 @@
 
 import os
 
-from ensel._ensemble import Ensemble
+from ensel._ensemble.ensemble import Ensemble
 from ensel._saving._file import read_document, write_document
 from ensel._saving._reading import read_ensemble
 from ensel._saving._writing import describe_ensemble

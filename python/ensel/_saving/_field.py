@@ -8,7 +8,7 @@ from typing import Any, NoReturn, TypeVar
 
 import numpy as np
 
-from ensel._arguments import Floats
+from ensel._inputs.arguments import Floats
 
 Result = TypeVar("Result")
 

@@ -5,7 +5,7 @@ import json
 import os
 from typing import Any
 
-from ensel._atomic_write import atomic_write
+from ensel._output.atomic_write import atomic_write
 
 FORMAT = "ensel.Ensemble"
 VERSION = 1

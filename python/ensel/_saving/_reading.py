@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ensel._arguments import MAX_WEIGHT, Floats
 from ensel._core.calibration import ModelMaps
-from ensel._ensemble import Ensemble, Part
-from ensel._metric import Metric
-from ensel._predictions import Layout
+from ensel._ensemble.ensemble import Ensemble, Part
+from ensel._inputs.arguments import MAX_WEIGHT, Floats
+from ensel._inputs.metric import Metric
+from ensel._inputs.predictions import Layout
 from ensel._saving._field import Field
 from ensel._saving._file import CLASS_TYPES, MAX_BYTES
 from ensel.calibration import Beta, Isotonic, Platt, Temperature, VennAbers

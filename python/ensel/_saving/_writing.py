@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ensel._core.calibration import ModelMaps
-from ensel._ensemble import Ensemble, Part
+from ensel._ensemble.ensemble import Ensemble, Part
 from ensel._saving._file import CLASS_TYPES
 from ensel.calibration._calibrator import Calibrator
 

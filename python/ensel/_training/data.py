@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.model_selection import GroupKFold, KFold, StratifiedGroupKFold, StratifiedKFold
 
-from ensel._arguments import Floats, check_count
-from ensel._splits import Rows, Split, follow_cv
+from ensel._inputs.arguments import Floats, check_count
+from ensel._inputs.splits import Rows, Split, follow_cv
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,7 +14,7 @@ from sklearn.dummy import DummyClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.utils.parallel import Parallel, delayed
 
-from ensel._arguments import Floats
+from ensel._inputs.arguments import Floats
 from ensel._training.data import Data
 from ensel._training.delivery import Parcel, delivered
 

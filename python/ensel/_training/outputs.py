@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ensel._arguments import Floats
+from ensel._inputs.arguments import Floats
 
 _ROUNDING = 1e-6
 

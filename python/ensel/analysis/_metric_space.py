@@ -8,7 +8,7 @@ from scipy.spatial.distance import pdist, squareform
 from scipy.stats import rankdata
 from sklearn.manifold import smacof
 
-from ensel._arguments import Floats, check_choice, check_count
+from ensel._inputs.arguments import Floats, check_choice, check_count
 from ensel.analysis._table import Table, check_table
 
 _NEGLIGIBLE = 1e-12

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ensel import Metric, score_models
-from ensel._arguments import Floats
-from ensel._metric import as_metric
-from ensel._problem import Problem, read_problem
-from ensel._warnings import warn, warns_once
+from ensel._inputs.arguments import Floats
+from ensel._inputs.metric import as_metric
+from ensel._inputs.problem import Problem, read_problem
+from ensel._output.warnings import warn, warns_once
 from ensel.analysis._table import Table, as_names, as_sequence
 
 METRICS = (

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from ensel._arguments import Floats, as_real_array
-from ensel._text import text_table
+from ensel._inputs.arguments import Floats, as_real_array
+from ensel._output.text import text_table
 
 _ROWS_SHOWN = 40
 

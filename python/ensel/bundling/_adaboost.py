@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.special import log_expit, logit
 
-from ensel._arguments import Floats
+from ensel._inputs.arguments import Floats
 from ensel.bundling._base_learner import BaseLearner
 from ensel.bundling._sample import Sample
 from ensel.bundling._settings import check_share

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import RegressorMixin
 
-from ensel._arguments import Floats
+from ensel._inputs.arguments import Floats
 from ensel.bundling._base_learner import BaseLearner, Bundle
 from ensel.bundling._classifiers import TwoClassClassifier, two_columns
 from ensel.bundling._sample import Sample, read_new_rows

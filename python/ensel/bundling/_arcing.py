@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ensel._arguments import Floats
+from ensel._inputs.arguments import Floats
 from ensel.bundling._base_learner import BaseLearner, votes
 from ensel.bundling._sample import Sample
 from ensel.bundling._stagewise import StagewiseClassifier

@@ -9,8 +9,8 @@ from sklearn.base import BaseEstimator, MetaEstimatorMixin
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from sklearn.utils import get_tags
 
-from ensel._arguments import Floats
-from ensel._splits import Rows
+from ensel._inputs.arguments import Floats
+from ensel._inputs.splits import Rows
 from ensel._training.folds import fit_clone, weight_keyword
 from ensel.bundling._sample import Sample, read_sample
 from ensel.bundling._settings import new_generator

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import _safe_indexing, indexable
 
-from ensel._arguments import Floats, as_finite_vector, check_count, check_same_index
+from ensel._inputs.arguments import Floats, as_finite_vector, check_count, check_same_index
 from ensel.bundling._base_learner import BaseLearner
 from ensel.bundling._settings import MAX_COUNT
 

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin, RegressorMixin, is_classifier
 from sklearn.utils.metaestimators import available_if
 
-from ensel._arguments import Floats
+from ensel._inputs.arguments import Floats
 from ensel.bundling._base_learner import Bundle, probabilities
 from ensel.bundling._sample import Sample, read_new_rows
 from ensel.bundling._settings import check_size

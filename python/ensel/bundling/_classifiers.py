@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
 
-from ensel._arguments import Floats
+from ensel._inputs.arguments import Floats
 
 
 class Classifier(ClassifierMixin):

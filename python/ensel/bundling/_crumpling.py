@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
 
-from ensel._arguments import Floats, as_seed
+from ensel._inputs.arguments import Floats, as_seed
 from ensel._training.data import split_data
 from ensel.bundling._base_learner import Bundle, probabilities
 from ensel.bundling._classifiers import Classifier

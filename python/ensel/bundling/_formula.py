@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ensel._arguments import Floats
+from ensel._inputs.arguments import Floats
 from ensel.bundling._nodes import Integers
 
 # A term that moves a standardised output by less than this is rounding error.

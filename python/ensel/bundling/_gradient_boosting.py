@@ -8,8 +8,8 @@ import numpy as np
 from sklearn.base import RegressorMixin
 from sklearn.tree import DecisionTreeRegressor
 
-from ensel._arguments import Floats, check_choice
-from ensel._splits import Rows
+from ensel._inputs.arguments import Floats, check_choice
+from ensel._inputs.splits import Rows
 from ensel.bundling import _losses
 from ensel.bundling._base_learner import BaseLearner
 from ensel.bundling._sample import Sample

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 from scipy.optimize.elementwise import find_root
 from scipy.special import stdtr, stdtrit
 
-from ensel._arguments import Floats
+from ensel._inputs.arguments import Floats
 
 
 def mixture_interval(

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 from scipy.special import expit
 
-from ensel._arguments import Floats
+from ensel._inputs.arguments import Floats
 
 # The most that one leaf moves a logarithm or log-odds; a pure leaf would ask for infinity.
 MAX_LOG_STEP = 4.0

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ensel._arguments import Floats
+from ensel._inputs.arguments import Floats
 from ensel.bundling._subsets import Masks
 
 

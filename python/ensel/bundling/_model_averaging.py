@@ -11,8 +11,8 @@ from scipy.special import expit, softmax
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import gen_batches
 
-from ensel._arguments import Floats, check_choice, check_count, check_number
-from ensel._warnings import warn
+from ensel._inputs.arguments import Floats, check_choice, check_count, check_number
+from ensel._output.warnings import warn
 from ensel.bundling._classifiers import TwoClassClassifier, two_columns
 from ensel.bundling._intervals import mixture_interval
 from ensel.bundling._mc3 import mc3

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ensel._arguments import Floats, check_count
+from ensel._inputs.arguments import Floats, check_count
 from ensel.bundling._formula import as_text, in_raw_units
 from ensel.bundling._nodes import Integers, evaluate, fit_nodes, term_powers
 from ensel.bundling._sample import read_new_rows, read_sample, standardise

@@ -10,8 +10,8 @@ from sklearn.utils import get_tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ensel._arguments import Floats, as_finite_vector, as_weights, check_same_index
-from ensel._splits import Rows
+from ensel._inputs.arguments import Floats, as_finite_vector, as_weights, check_same_index
+from ensel._inputs.splits import Rows
 
 MAX_MEAN_REPEATS = 4
 

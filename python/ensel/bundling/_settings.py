@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ensel._arguments import as_seed, check_count, check_number
+from ensel._inputs.arguments import as_seed, check_count, check_number
 
 MAX_COUNT = 1_000_000
 

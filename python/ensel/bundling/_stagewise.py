@@ -12,7 +12,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ensel._arguments import Floats
+from ensel._inputs.arguments import Floats
 from ensel.bundling._base_learner import BaseLearner, Bundle
 from ensel.bundling._classifiers import Classifier, TwoClassClassifier, two_columns
 from ensel.bundling._sample import Sample, read_new_rows

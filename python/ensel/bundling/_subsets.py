@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy.linalg.lapack import dpotrf
 from scipy.special import expit, log_expit
 
-from ensel._arguments import Floats
+from ensel._inputs.arguments import Floats
 
 Masks = NDArray[np.bool_]
 

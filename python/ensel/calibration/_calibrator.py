@@ -9,7 +9,8 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ensel._arguments import (
+from ensel._core import calibration as native
+from ensel._inputs.arguments import (
     Floats,
     as_finite_vector,
     as_real_array,
@@ -17,10 +18,9 @@ from ensel._arguments import (
     check_same_index,
     count_threads,
 )
-from ensel._core import calibration as native
-from ensel._labels import encode_labels
-from ensel._predictions import Predictions
-from ensel._warnings import warn
+from ensel._inputs.labels import encode_labels
+from ensel._inputs.predictions import Predictions
+from ensel._output.warnings import warn
 
 _LIGHT_WEIGHT = 0.1
 

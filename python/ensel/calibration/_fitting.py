@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ensel._arguments import Floats, check_choice
 from ensel._core import calibration as native
-from ensel._predictions import Predictions
-from ensel._problem import Problem
+from ensel._inputs.arguments import Floats, check_choice
+from ensel._inputs.predictions import Predictions
+from ensel._inputs.problem import Problem
 from ensel.calibration._beta import Beta
 from ensel.calibration._calibrator import Calibrator
 from ensel.calibration._isotonic import Isotonic

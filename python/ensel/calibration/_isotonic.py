@@ -4,8 +4,8 @@ from typing import Any, Literal
 
 from numpy.typing import ArrayLike
 
-from ensel._arguments import Floats, as_array, check_flag
 from ensel._core import calibration as native
+from ensel._inputs.arguments import Floats, as_array, check_flag
 from ensel.calibration._calibrator import Calibrator
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ensel._arguments import Floats, as_real_array
+from ensel._inputs.arguments import Floats, as_real_array
 
 
 def logistic_correction(margin: ArrayLike) -> Floats:

@@ -6,10 +6,10 @@ from typing import Any
 
 from numpy.typing import ArrayLike, NDArray
 
-from ensel._advice import advise_on_class_order
-from ensel._arguments import count_threads
-from ensel._predictions import Layout, Predictions, check_class_columns, read_predictions
-from ensel._problem import read_problem
+from ensel._inputs.advice import advise_on_class_order
+from ensel._inputs.arguments import count_threads
+from ensel._inputs.predictions import Layout, Predictions, check_class_columns, read_predictions
+from ensel._inputs.problem import read_problem
 from ensel.calibration._calibrator import Calibrator
 from ensel.calibration._fitting import FittedModels, as_calibrator, fit_models
 

@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ensel._arguments import (
+from ensel._core import calibration as native
+from ensel._inputs.arguments import (
     Floats,
     as_real_array,
     as_vector,
@@ -11,7 +12,6 @@ from ensel._arguments import (
     check_flag,
     check_same_index,
 )
-from ensel._core import calibration as native
 
 
 def pav(y: ArrayLike, sample_weight: ArrayLike | None = None, increasing: bool = True) -> Floats:

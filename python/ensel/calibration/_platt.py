@@ -5,8 +5,8 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ensel._arguments import check_flag
 from ensel._core import calibration as native
+from ensel._inputs.arguments import check_flag
 from ensel.calibration._calibrator import Calibrator
 
 

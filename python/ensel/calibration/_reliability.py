@@ -6,10 +6,10 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ensel._arguments import Floats, as_real_array, as_weights, check_choice, check_count
-from ensel._labels import encode_labels
-from ensel._metric import as_metric
-from ensel._scoring import score_one_model
+from ensel._inputs.arguments import Floats, as_real_array, as_weights, check_choice, check_count
+from ensel._inputs.labels import encode_labels
+from ensel._inputs.metric import as_metric
+from ensel._inputs.scoring import score_one_model
 from ensel.calibration._isotonic import Isotonic
 
 _MAX_BINS = 1_000_000

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ensel._arguments import Floats, count_threads
 from ensel._core import calibration as native
-from ensel._predictions import Predictions
+from ensel._inputs.arguments import Floats, count_threads
+from ensel._inputs.predictions import Predictions
 from ensel.calibration._calibrator import Calibrator
 
 

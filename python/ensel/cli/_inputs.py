@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 import ensel
-from ensel._metric import RANKING_METRICS
-from ensel._text import counted
+from ensel._inputs.metric import RANKING_METRICS
+from ensel._output.text import counted
 from ensel.cli._terminal import progress
 
 if TYPE_CHECKING:

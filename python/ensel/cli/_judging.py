@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 import ensel
-from ensel._text import counted
+from ensel._output.text import counted
 from ensel.cli._terminal import figure, progress, say, say_table
 
 if TYPE_CHECKING:

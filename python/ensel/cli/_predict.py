@@ -7,8 +7,8 @@ import sys
 from typing import Any
 
 import ensel
-from ensel._arguments import Floats
-from ensel._text import counted
+from ensel._inputs.arguments import Floats
+from ensel._output.text import counted
 from ensel.cli._inputs import add_file_arguments, member_predictions, read_files
 from ensel.cli._messages import blaming
 from ensel.cli._outputs import check_outputs

@@ -4,7 +4,7 @@ import argparse
 from typing import TYPE_CHECKING
 
 import ensel
-from ensel._arguments import Floats
+from ensel._inputs.arguments import Floats
 from ensel.cli import _judging
 from ensel.cli._inputs import add_file_arguments, member_predictions, read_files
 from ensel.cli._messages import blaming

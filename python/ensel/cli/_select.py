@@ -6,8 +6,8 @@ import functools
 from typing import Any
 
 import ensel
-from ensel._extras import require
-from ensel._text import counted
+from ensel._output.extras import require
+from ensel._output.text import counted
 from ensel.cli import _judging
 from ensel.cli._inputs import add_file_arguments, read_files
 from ensel.cli._messages import blaming

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ensel import Metric
-from ensel._arguments import Floats, as_finite_vector, check_number
-from ensel._warnings import warns_once
+from ensel._inputs.arguments import Floats, as_finite_vector, check_number
+from ensel._output.warnings import warns_once
 from ensel.combine._combination import Combination
 from ensel.combine._training import Inputs, Training
 

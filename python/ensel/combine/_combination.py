@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ensel._arguments import Floats, check_same_index
-from ensel._predictions import Layout, read_members
+from ensel._inputs.arguments import Floats, check_same_index
+from ensel._inputs.predictions import Layout, read_members
 
 # Takes the members' values, (rows, members) or (rows, members, columns), and X if it uses features.
 Rule = Callable[..., Floats]

@@ -7,9 +7,9 @@ from typing import Any, Unpack
 from numpy.typing import ArrayLike
 
 import ensel
-from ensel._metric import as_metric
-from ensel._text import text_table
-from ensel._warnings import warns_once
+from ensel._inputs.metric import as_metric
+from ensel._output.text import text_table
+from ensel._output.warnings import warns_once
 from ensel.combine._averages import average, bayesian_average, best
 from ensel.combine._learners import advisor_perceptron, stack
 from ensel.combine._partition import partition

@@ -13,8 +13,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 from ensel import Metric
-from ensel._arguments import Floats, check_count, check_number
-from ensel._warnings import warns_once
+from ensel._inputs.arguments import Floats, check_count, check_number
+from ensel._output.warnings import warns_once
 from ensel.combine._combination import Combination
 from ensel.combine._training import Inputs, Training
 

@@ -10,8 +10,8 @@ from scipy.stats import rankdata
 from sklearn.tree import DecisionTreeRegressor
 
 from ensel import Metric
-from ensel._arguments import Floats, as_real_array, check_count, check_same_index
-from ensel._warnings import warns_once
+from ensel._inputs.arguments import Floats, as_real_array, check_count, check_same_index
+from ensel._output.warnings import warns_once
 from ensel.combine._averages import WeightedMean
 from ensel.combine._combination import Combination
 from ensel.combine._training import Inputs, Training

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 import ensel
-from ensel._arguments import Floats, Seed, as_seed
-from ensel._problem import read_problem
+from ensel._inputs.arguments import Floats, Seed, as_seed
+from ensel._inputs.problem import read_problem
 from ensel.combine._combination import Combination, Rule, as_one_model, as_values
 
 

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ensel import Metric
-from ensel._arguments import Floats
-from ensel._metric import RANKING_METRICS
-from ensel._warnings import warns_once
+from ensel._inputs.arguments import Floats
+from ensel._inputs.metric import RANKING_METRICS
+from ensel._output.warnings import warns_once
 from ensel.combine._combination import Combination
 from ensel.combine._training import Inputs, Training
 

@@ -9,8 +9,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ensel import Metric, score_models
-from ensel._arguments import Floats, Seed, as_seed, check_choice, check_count, check_same_index
-from ensel._metric import as_metric
+from ensel._inputs.arguments import (
+    Floats,
+    Seed,
+    as_seed,
+    check_choice,
+    check_count,
+    check_same_index,
+)
+from ensel._inputs.metric import as_metric
 from ensel.compress._features import Features, Matrix
 from ensel.compress._generators import munge, smear
 from ensel.compress._net import train_net

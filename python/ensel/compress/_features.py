@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ensel._labels import is_missing
+from ensel._inputs.labels import is_missing
 from ensel.compress._rows import Rows, as_rows
 from ensel.compress._table import category_columns
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ensel._arguments import Floats, Seed, as_seed, check_count, check_number
+from ensel._inputs.arguments import Floats, Seed, as_seed, check_count, check_number
 from ensel.compress._mixture import Mixture
 from ensel.compress._neighbours import nearest_neighbours
 from ensel.compress._rows import Positions, as_rows

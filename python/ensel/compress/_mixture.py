@@ -5,7 +5,7 @@ from scipy import sparse
 from scipy.special import logsumexp
 from sklearn.cluster import kmeans_plusplus
 
-from ensel._arguments import Floats
+from ensel._inputs.arguments import Floats
 from ensel.compress._rows import Positions
 from ensel.compress._table import Table
 

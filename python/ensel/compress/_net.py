@@ -8,7 +8,7 @@ from scipy.special import expit, softmax
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPRegressor
 
-from ensel._arguments import Floats
+from ensel._inputs.arguments import Floats
 from ensel.compress._features import Matrix
 
 _BATCH_ROWS = 256

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from ensel._text import text_table
+from ensel._output.text import text_table
 from ensel.compress._rows import Rows
 
 _TIMED_ROWS = 1_000

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ensel._arguments import Floats
-from ensel._labels import is_missing
+from ensel._inputs.arguments import Floats
+from ensel._inputs.labels import is_missing
 
 Kind = Literal["float", "integer", "category"]
 Positions = NDArray[np.intp]

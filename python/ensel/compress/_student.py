@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ensel._arguments import Floats
+from ensel._inputs.arguments import Floats
 from ensel.compress._features import Features
 from ensel.compress._net import Net
 from ensel.compress._report import Report

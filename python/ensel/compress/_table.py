@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ensel._arguments import Floats
-from ensel._labels import is_missing
+from ensel._inputs.arguments import Floats
+from ensel._inputs.labels import is_missing
 from ensel.compress._rows import Positions, Rows
 
 _LARGEST_EXACT_INTEGER = 2.0**53

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.pipeline import Pipeline
 
-from ensel._arguments import Floats, as_real_array
-from ensel._labels import as_labels, encode_labels
+from ensel._inputs.arguments import Floats, as_real_array
+from ensel._inputs.labels import as_labels, encode_labels
 from ensel.compress._rows import Rows
 
 _SLACK = 1e-3  # For the rounding in low-precision probabilities.

@@ -2,7 +2,7 @@
 
 from sklearn.tree import DecisionTreeRegressor
 
-from ensel._arguments import Floats
+from ensel._inputs.arguments import Floats
 from ensel.compress._features import Matrix
 
 

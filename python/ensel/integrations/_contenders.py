@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ensel import Selector, score_models
-from ensel._arguments import Floats
+from ensel._inputs.arguments import Floats
 from ensel.integrations._scorers import BINARY_CLIP, Equivalent, Models
 
 Indices = NDArray[np.intp]

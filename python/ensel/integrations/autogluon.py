@@ -1,6 +1,6 @@
 """AutoGluon's ensemble selection, with the host's own picks, on ensel's engine."""
 
-from ensel._extras import require
+from ensel._output.extras import require
 
 require("autogluon.core", "autogluon")
 
@@ -16,7 +16,7 @@ from autogluon.core.models.greedy_ensemble import ensemble_selection as host
 from numpy.typing import NDArray
 
 from ensel import Metric, auto_select
-from ensel._arguments import Floats, check_flag, count_threads
+from ensel._inputs.arguments import Floats, check_flag, count_threads
 from ensel.integrations._contenders import (
     DECIMALS,
     TIE,

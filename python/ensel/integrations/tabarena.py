@@ -1,6 +1,6 @@
 """An ensembler for TabArena's simulations, in place of its ``GreedyEnsembler``."""
 
-from ensel._extras import require
+from ensel._output.extras import require
 
 require("tabarena.simulation.ensemble", "tabarena")
 

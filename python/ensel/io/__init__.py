@@ -1,6 +1,6 @@
 """Models' predictions read from CSV, TSV, Parquet, .npy and .npz files, and aligned by id."""
 
-from ensel._extras import require as _require
+from ensel._output.extras import require as _require
 
 _require("polars", "files")
 

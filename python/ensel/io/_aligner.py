@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from ensel._warnings import warn
+from ensel._output.warnings import warn
 from ensel.io._roles import Roles, Wishes
 from ensel.io._row_order import RowOrder
 from ensel.io._table import Positions, Table, listing

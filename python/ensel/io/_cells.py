@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from ensel._arguments import Floats
+from ensel._inputs.arguments import Floats
 from ensel.io._table import Table, first_true
 
 _MISSING = ["na", "n/a", "#n/a", "nan", "null", "none", "<na>", "?", "-"]

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from ensel._warnings import warn
+from ensel._output.warnings import warn
 from ensel.io._cells import differing_labels, label_key, read_labels, read_numbers
 from ensel.io._table import Places, Positions, Table, first_true, listing
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ensel._warnings import warn
+from ensel._output.warnings import warn
 from ensel.io._cells import holds_numbers, read_labels
 from ensel.io._names import Name, without_purpose
 from ensel.io._prediction_columns import Source, find_sources, holds_classes, is_named_as_prediction

@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from ensel._arguments import Floats
-from ensel._warnings import warn
+from ensel._inputs.arguments import Floats
+from ensel._output.warnings import warn
 from ensel.io._aligner import Aligner, has_row_numbers, looks_like_ids, refuse_unnamed_ids
 from ensel.io._cells import read_labels
 from ensel.io._delimited import Dialect

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ensel._arguments import Floats
-from ensel._warnings import warn
+from ensel._inputs.arguments import Floats
+from ensel._output.warnings import warn
 from ensel.io._cells import holds_numbers, label_key, read_numbers
 from ensel.io._names import without_purpose
 from ensel.io._roles import matches

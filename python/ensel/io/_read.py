@@ -8,8 +8,8 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from ensel._arguments import Floats
-from ensel._warnings import warns_once
+from ensel._inputs.arguments import Floats
+from ensel._output.warnings import warns_once
 from ensel.io._delimited import Dialect
 from ensel.io._gathering import File, Gathering
 from ensel.io._names import Name, name_of_file

@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
-from ensel._atomic_write import atomic_write
-from ensel._warnings import warn
+from ensel._output.atomic_write import atomic_write
+from ensel._output.warnings import warn
 from ensel.io._formats import PARQUET_SUFFIXES
 from ensel.io._table import first_true
 

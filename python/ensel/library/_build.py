@@ -7,10 +7,10 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from ensel._arguments import Seed, as_seed, check_flag, count_threads
+from ensel._inputs.arguments import Seed, as_seed, check_flag, count_threads
+from ensel._output.warnings import warn
 from ensel._training.data import Data
 from ensel._training.folds import run_folds
-from ensel._warnings import warn
 from ensel.library._digests import digests
 from ensel.library._fits import Fit, Outcome, fit_fold, join_folds, one_thread, takes_original
 from ensel.library._folder import Folder, Outline

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ensel._arguments import Floats
+from ensel._inputs.arguments import Floats
 
 _MAX_CATEGORIES = 64
 _MAX_DEVIATIONS = 1e6  # Keeps a wild new value within float32, which trees use.

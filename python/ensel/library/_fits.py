@@ -15,7 +15,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, gen_batches
 from threadpoolctl import ThreadpoolController
 
-from ensel._splits import Rows
+from ensel._inputs.splits import Rows
 from ensel._training.data import Data
 from ensel._training.folds import pooled
 from ensel.library._encoder import Encoder

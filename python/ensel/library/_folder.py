@@ -18,7 +18,7 @@ import sklearn
 from numpy.typing import NDArray
 
 import ensel
-from ensel._atomic_write import atomic_write
+from ensel._output.atomic_write import atomic_write
 from ensel.library._fits import Fit, Outcome
 from ensel.library._table import Schema
 

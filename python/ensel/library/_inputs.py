@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.model_selection import GroupShuffleSplit, ShuffleSplit, StratifiedShuffleSplit
 
-from ensel._arguments import as_finite_vector, check_choice, check_same_index
-from ensel._labels import as_labels
+from ensel._inputs.arguments import as_finite_vector, check_choice, check_same_index
+from ensel._inputs.labels import as_labels
 from ensel._training.candidates import check_model, named
 from ensel._training.data import Data, split_data
 from ensel.library._presets import PRESETS, Plan, preset_recipes

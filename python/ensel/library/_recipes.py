@@ -20,7 +20,7 @@ from sklearn.metrics.pairwise import pairwise_kernels
 from sklearn.neighbors import NearestNeighbors
 from sklearn.utils import gen_batches
 
-from ensel._arguments import Floats
+from ensel._inputs.arguments import Floats
 from ensel._training.folds import fit_clone
 from ensel._training.outputs import gives_margins, read_output
 

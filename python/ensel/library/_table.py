@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import issparse
 
-from ensel._arguments import Floats
+from ensel._inputs.arguments import Floats
 
 _UNSEEN = -1
 

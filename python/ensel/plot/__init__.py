@@ -1,6 +1,6 @@
 """Pictures of ensembles, calibration and metrics, and a report that gathers them in one page."""
 
-from ensel._extras import require as _require
+from ensel._output.extras import require as _require
 
 _require("matplotlib", "plot")
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ensel._html import as_text
+from ensel._output.html import as_text
 
 # Narrow, so that the lettering is still readable when a phone shrinks the picture.
 _INCHES = 4.8

@@ -9,8 +9,8 @@ from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
 
 from ensel import calibration
-from ensel._arguments import Floats, as_real_array, check_same_index
-from ensel._labels import encode_labels
+from ensel._inputs.arguments import Floats, as_real_array, check_same_index
+from ensel._inputs.labels import encode_labels
 from ensel.plot._axes import axes_for
 from ensel.plot._text import legend, write
 

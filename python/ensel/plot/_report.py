@@ -10,15 +10,15 @@ from numpy.typing import ArrayLike, NDArray
 
 import ensel
 from ensel import Ensemble, Metric
-from ensel._arguments import Floats, check_number, count_threads
-from ensel._atomic_write import atomic_write
-from ensel._ensemble import Part
-from ensel._html import as_text, heaviest_first, table, weight_rows
-from ensel._metric import as_metric
-from ensel._predictions import find_invalid
-from ensel._problem import Problem
-from ensel._scoring import score_blend, score_each
-from ensel._text import counted
+from ensel._ensemble.ensemble import Part
+from ensel._inputs.arguments import Floats, check_number, count_threads
+from ensel._inputs.metric import as_metric
+from ensel._inputs.predictions import find_invalid
+from ensel._inputs.problem import Problem
+from ensel._inputs.scoring import score_blend, score_each
+from ensel._output.atomic_write import atomic_write
+from ensel._output.html import as_text, heaviest_first, table, weight_rows
+from ensel._output.text import counted
 from ensel.plot._metric_map import metric_map
 from ensel.plot._page import page, picture
 from ensel.plot._reliability import reliability

@@ -6,9 +6,9 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from ensel import Ensemble, Metric
-from ensel._arguments import check_same_index
-from ensel._predictions import read_members
-from ensel._problem import Problem, make_problem
+from ensel._inputs.arguments import check_same_index
+from ensel._inputs.predictions import read_members
+from ensel._inputs.problem import Problem, make_problem
 
 
 def check_ensemble(ensemble: object) -> None:

@@ -8,9 +8,9 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
 from ensel import Ensemble, Metric
-from ensel._arguments import count_threads
-from ensel._metric import as_metric
-from ensel._scoring import score_blend, score_each
+from ensel._inputs.arguments import count_threads
+from ensel._inputs.metric import as_metric
+from ensel._inputs.scoring import score_blend, score_each
 from ensel.plot._axes import axes_for
 from ensel.plot._rows import check_ensemble, read_rows
 from ensel.plot._text import write

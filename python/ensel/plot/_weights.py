@@ -6,8 +6,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from ensel import Ensemble
-from ensel._arguments import check_count
-from ensel._html import heaviest_first, percent
+from ensel._inputs.arguments import check_count
+from ensel._output.html import heaviest_first, percent
 from ensel.plot._axes import axes_for
 from ensel.plot._rows import check_ensemble
 from ensel.plot._text import write

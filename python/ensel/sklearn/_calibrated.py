@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ensel._arguments import Floats, check_choice
+from ensel._inputs.arguments import Floats, check_choice
 from ensel._training.outputs import gives_margins, made_finite, read_output
 from ensel.calibration import Beta, Isotonic, Platt, Temperature, VennAbers
 from ensel.sklearn._candidates import check_candidate, with_inputs_of

@@ -10,7 +10,7 @@ from sklearn.utils import check_array, column_or_1d, indexable
 from sklearn.utils.multiclass import check_classification_targets, unique_labels
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ensel._arguments import as_seed, as_weights
+from ensel._inputs.arguments import as_seed, as_weights
 from ensel._training.data import Data, split_data
 
 

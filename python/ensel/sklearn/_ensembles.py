@@ -10,8 +10,8 @@ from sklearn.utils import Bunch
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ensel import Ensemble, Metric, Selector, auto_select, select
-from ensel._arguments import Floats
-from ensel._metric import as_metric
+from ensel._inputs.arguments import Floats
+from ensel._inputs.metric import as_metric
 from ensel._training.candidates import named
 from ensel._training.data import Data
 from ensel.sklearn._candidates import read_candidates, search_candidates, with_inputs_of

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ensel._arguments import Floats
+from ensel._inputs.arguments import Floats
 from ensel._training.outputs import made_finite, read_output
 from ensel.calibration import Platt
 

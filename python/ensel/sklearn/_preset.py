@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ensel._arguments import Floats
+from ensel._inputs.arguments import Floats
 from ensel._training.data import Data
 from ensel.library import Library
 from ensel.library._build import train

@@ -6,12 +6,12 @@ from typing import Any
 
 from sklearn.utils import _safe_indexing
 
-from ensel._arguments import Floats
-from ensel._splits import Rows
+from ensel._inputs.arguments import Floats
+from ensel._inputs.splits import Rows
+from ensel._output.warnings import warn
 from ensel._training.data import Data
 from ensel._training.folds import fit_clone, pooled, run_folds, weight_keyword
 from ensel._training.outputs import finite_range, gives_margins, made_finite, read_output
-from ensel._warnings import warn
 from ensel.calibration import Platt
 from ensel.sklearn._member import Member
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ensel import score_models
-from ensel._arguments import Floats
+from ensel._inputs.arguments import Floats
 from ensel.analysis import Table
 from ensel.calibration import Isotonic, Platt, calibrate_models
 from ensel.study._pool import Pool

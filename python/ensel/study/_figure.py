@@ -4,7 +4,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from ensel._atomic_write import atomic_write
+from ensel._output.atomic_write import atomic_write
 from ensel.analysis import Table
 from ensel.plot import metric_map
 from ensel.study._summary import DISTANCES

@@ -9,7 +9,7 @@ import numpy as np
 
 import ensel
 from ensel import combine
-from ensel._arguments import Floats
+from ensel._inputs.arguments import Floats
 from ensel.analysis import METRICS, Table, family_scores, family_weights, normalized_scores
 from ensel.calibration import calibrate_models
 from ensel.study._pool import Pool, Probabilities

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ensel._atomic_write import atomic_write
+from ensel._output.atomic_write import atomic_write
 from ensel.analysis import Table
 
 Tables = dict[str, Table]

@@ -5,7 +5,7 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
-from ensel._arguments import Floats
+from ensel._inputs.arguments import Floats
 from ensel.analysis import METRICS, Table, metric_correlations, metric_map
 from ensel.study._selection import CALIBRATIONS, GUARDED_METRICS, GUARDS
 from ensel.study._store import Tables

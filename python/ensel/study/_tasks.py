@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.datasets import fetch_openml
 
-from ensel._extras import require
+from ensel._output.extras import require
 
 Labels = NDArray[np.int8]
 

@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ensel._arguments import (
+from ensel._core import metric as native
+from ensel._core.predictions import Predictions as NativePredictions
+from ensel._inputs.arguments import (
     Floats,
     as_array,
     as_finite_vector,
@@ -16,11 +18,9 @@ from ensel._arguments import (
     as_weights,
     check_same_index,
 )
-from ensel._core import metric as native
-from ensel._core.predictions import Predictions as NativePredictions
-from ensel._labels import as_labels, encode_labels
-from ensel._metric import Metric, as_metric
-from ensel._predictions import Predictions, check_class_columns, read_predictions
+from ensel._inputs.labels import as_labels, encode_labels
+from ensel._inputs.metric import Metric, as_metric
+from ensel._inputs.predictions import Predictions, check_class_columns, read_predictions
 
 
 @dataclass(slots=True)

@@ -5,11 +5,11 @@ import math
 
 import numpy as np
 
-from ensel._arguments import Floats
-from ensel._metric import Metric, as_metric
-from ensel._predictions import Predictions
-from ensel._problem import Problem
-from ensel._scoring import assess
+from ensel._inputs.arguments import Floats
+from ensel._inputs.metric import Metric, as_metric
+from ensel._inputs.predictions import Predictions
+from ensel._inputs.problem import Problem
+from ensel._inputs.scoring import assess
 from ensel.calibration import Platt, Temperature
 from ensel.calibration._calibrator import Calibrator
 from ensel.calibration._fitting import fit_output

@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ensel._arguments import Floats, check_same_index, count_threads
 from ensel._core import selection as native
 from ensel._core.predictions import weighted_mean
-from ensel._html import notebook_table
-from ensel._metric import Metric
-from ensel._predictions import Layout, Predictions, read_members
-from ensel._problem import Problem, make_problem
-from ensel._scoring import assess
+from ensel._inputs.arguments import Floats, check_same_index, count_threads
+from ensel._inputs.metric import Metric
+from ensel._inputs.predictions import Layout, Predictions, read_members
+from ensel._inputs.problem import Problem, make_problem
+from ensel._inputs.scoring import assess
+from ensel._output.html import notebook_table
 from ensel.calibration._calibrator import Calibrator
 from ensel.calibration._fitting import FittedModels, as_calibrator, fit_output
 

@@ -7,13 +7,13 @@ from typing import Any, Literal, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ensel._advice import advise_on_selection
-from ensel._arguments import Floats, as_array, check_count, check_number, count_threads
 from ensel._core import selection as native
-from ensel._ensemble import Ensemble, ensemble_from
-from ensel._metric import Metric
-from ensel._options import as_on_invalid
-from ensel._problem import read_problem
+from ensel._ensemble.ensemble import Ensemble, ensemble_from
+from ensel._inputs.advice import advise_on_selection
+from ensel._inputs.arguments import Floats, as_array, check_count, check_number, count_threads
+from ensel._inputs.metric import Metric
+from ensel._inputs.problem import read_problem
+from ensel._selection.options import as_on_invalid
 
 _Result = TypeVar("_Result")
 

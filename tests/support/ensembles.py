@@ -5,8 +5,8 @@ import dataclasses
 import numpy as np
 
 import ensel
-from ensel._ensemble import Part
-from ensel._problem import read_problem
+from ensel._ensemble.ensemble import Part
+from ensel._inputs.problem import read_problem
 from ensel.calibration import Isotonic
 from ensel.calibration._fitting import fit_models, fit_output
 

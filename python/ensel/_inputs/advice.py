@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ensel._arguments import Floats
-from ensel._problem import Problem
-from ensel._warnings import warn
+from ensel._inputs.arguments import Floats
+from ensel._inputs.problem import Problem
+from ensel._output.warnings import warn
 
 # The order of the classes is judged on a sample, so that the cost does not grow with the input.
 _SAMPLE_MODELS = 8

@@ -8,17 +8,17 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ensel._advice import advise_on_class_order, advise_on_dropped
-from ensel._arguments import Floats, Seed, as_seed, check_flag, count_threads
 from ensel._core import metric as native
 from ensel._core.selection import SelectOptions
-from ensel._ensemble import Ensemble, Part, ensemble_from
-from ensel._metric import Metric
-from ensel._options import as_options
-from ensel._output_scaling import cut_mover, for_stretching, shrunk_calibrator
-from ensel._problem import Problem, read_problem
-from ensel._recipes import Plan, Recipe, direct_recipes, make_plan, options_for, pool_size
-from ensel._run import Run, for_the_record, part_of
+from ensel._ensemble.ensemble import Ensemble, Part, ensemble_from
+from ensel._inputs.advice import advise_on_class_order, advise_on_dropped
+from ensel._inputs.arguments import Floats, Seed, as_seed, check_flag, count_threads
+from ensel._inputs.metric import Metric
+from ensel._inputs.problem import Problem, read_problem
+from ensel._selection.options import as_options
+from ensel._selection.output_scaling import cut_mover, for_stretching, shrunk_calibrator
+from ensel._selection.recipes import Plan, Recipe, direct_recipes, make_plan, options_for, pool_size
+from ensel._selection.run import Run, for_the_record, part_of
 
 Indices = NDArray[np.intp]
 

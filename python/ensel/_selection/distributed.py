@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from ensel._core import selection as native
-from ensel._predictions import Predictions
-from ensel._problem import Problem
+from ensel._inputs.predictions import Predictions
+from ensel._inputs.problem import Problem
 
 _OPTIONS_OF_A_BAG = (
     "steps",

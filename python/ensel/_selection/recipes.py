@@ -11,8 +11,8 @@ import numpy as np
 
 from ensel._core import metric as native
 from ensel._core.selection import SelectOptions
-from ensel._metric import RANKING_METRICS, Metric, as_metric
-from ensel._problem import Problem
+from ensel._inputs.metric import RANKING_METRICS, Metric, as_metric
+from ensel._inputs.problem import Problem
 
 # These are at their best when the probabilities are right, and log loss and squared error find
 # those from fewer rows than the metric itself would.

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ensel._arguments import as_array
-from ensel._labels import as_labels
-from ensel._problem import Problem
+from ensel._inputs.arguments import as_array
+from ensel._inputs.labels import as_labels
+from ensel._inputs.problem import Problem
 
 Rows = NDArray[np.intp]
 Split = tuple[Rows, Rows]

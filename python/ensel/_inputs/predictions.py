@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ensel._arguments import as_real_array, check_choice, check_count, check_same_index
 from ensel._core import predictions as native
+from ensel._inputs.arguments import as_real_array, check_choice, check_count, check_same_index
 
 # One array with the models on its first axis, or one array a model.
 Models = NDArray[Any] | tuple[NDArray[Any], ...]

@@ -6,13 +6,13 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from ensel._advice import advise_on_class_order
-from ensel._arguments import Floats, as_real_array, check_same_index, count_threads
 from ensel._core import metric as native
 from ensel._core import selection
-from ensel._metric import Metric
-from ensel._predictions import Predictions
-from ensel._problem import Problem, make_problem, read_problem
+from ensel._inputs.advice import advise_on_class_order
+from ensel._inputs.arguments import Floats, as_real_array, check_same_index, count_threads
+from ensel._inputs.metric import Metric
+from ensel._inputs.predictions import Predictions
+from ensel._inputs.problem import Problem, make_problem, read_problem
 
 
 def score_models(

@@ -21,7 +21,7 @@ Every public name, with its arguments and defaults. Anything that is not listed 
 that starts with an underscore, is private and may change. `help(name)` describes each argument.
 The estimators also have scikit-learn's usual methods, and the adapters their hosts'.
 
-This page is written by `python tests/public_api.py`, and a test fails if the code differs from it.
+This page is written by `python tools/public_api.py`, and a test fails if the code differs from it.
 
 | argument | meaning wherever it occurs |
 |---|---|

@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 from sklearn import metrics
 
-from problems import CASES
+from support.problems import CASES
 
 COMPARABLE_CASES = [
     case

@@ -8,13 +8,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from ensel._arguments import Floats, check_flag
 from ensel._core import selection as native
-from ensel._distributed import bag_delegate
-from ensel._ensemble import Ensemble, Part
-from ensel._predictions import Predictions
-from ensel._problem import Problem
-from ensel._scoring import assess
+from ensel._ensemble.ensemble import Ensemble, Part
+from ensel._inputs.arguments import Floats, check_flag
+from ensel._inputs.predictions import Predictions
+from ensel._inputs.problem import Problem
+from ensel._inputs.scoring import assess
+from ensel._selection.distributed import bag_delegate
 from ensel.calibration._calibrator import Calibrator
 from ensel.calibration._fitting import FittedModels, fit_models
 

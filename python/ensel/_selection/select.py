@@ -6,14 +6,14 @@ from typing import Any, Literal
 
 from numpy.typing import ArrayLike
 
-from ensel._advice import advise_on_selection
-from ensel._arguments import Seed, as_seed, count_threads
-from ensel._ensemble import Ensemble, ensemble_from
-from ensel._metric import Metric
-from ensel._options import as_options
-from ensel._predictions import find_invalid
-from ensel._problem import read_problem
-from ensel._run import Run, for_the_record, part_of
+from ensel._ensemble.ensemble import Ensemble, ensemble_from
+from ensel._inputs.advice import advise_on_selection
+from ensel._inputs.arguments import Seed, as_seed, count_threads
+from ensel._inputs.metric import Metric
+from ensel._inputs.predictions import find_invalid
+from ensel._inputs.problem import read_problem
+from ensel._selection.options import as_options
+from ensel._selection.run import Run, for_the_record, part_of
 from ensel.calibration._calibrator import Calibrator
 from ensel.calibration._fitting import as_calibrator, fit_output, targets_for
 

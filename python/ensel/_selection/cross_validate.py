@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ensel._arguments import (
+from ensel._inputs.arguments import (
     Floats,
     as_array,
     as_real_array,
@@ -18,14 +18,14 @@ from ensel._arguments import (
     check_same_index,
     count_threads,
 )
-from ensel._metric import Metric
-from ensel._predictions import Predictions, find_invalid
-from ensel._problem import Problem, read_problem
-from ensel._scoring import assess, score_each
-from ensel._select import select
-from ensel._splits import Rows, Split, read_splits
-from ensel._text import counted
-from ensel._warnings import warns_once
+from ensel._inputs.metric import Metric
+from ensel._inputs.predictions import Predictions, find_invalid
+from ensel._inputs.problem import Problem, read_problem
+from ensel._inputs.scoring import assess, score_each
+from ensel._inputs.splits import Rows, Split, read_splits
+from ensel._output.text import counted
+from ensel._output.warnings import warns_once
+from ensel._selection.select import select
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False, kw_only=True)

@@ -9,7 +9,8 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ensel._arguments import (
+from ensel._core import metric as native
+from ensel._inputs.arguments import (
     Floats,
     as_real_array,
     check_choice,
@@ -17,7 +18,6 @@ from ensel._arguments import (
     check_flag,
     check_number,
 )
-from ensel._core import metric as native
 
 RANKING_METRICS = ("average_precision", "break_even", "lift", "roc_auc")
 _NAMES = native.Metric.names()

@@ -4,7 +4,8 @@ import numbers
 from collections.abc import Mapping
 from typing import Any
 
-from ensel._arguments import (
+from ensel._core import selection as native
+from ensel._inputs.arguments import (
     as_real_array,
     as_vector,
     check_choice,
@@ -12,8 +13,7 @@ from ensel._arguments import (
     check_flag,
     check_number,
 )
-from ensel._core import selection as native
-from ensel._predictions import Layout
+from ensel._inputs.predictions import Layout
 
 _ON_INVALID = {"raise": native.OnInvalid.RAISE, "drop": native.OnInvalid.DROP}
 _MAX_MODELS = 2**31 - 1

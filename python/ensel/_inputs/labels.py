@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ensel._arguments import as_array, as_vector
+from ensel._inputs.arguments import as_array, as_vector
 
 
 def encode_labels(

@@ -1,0 +1,1 @@
+"""The fitted result, and its saved forms."""

@@ -1,0 +1,1 @@
+"""What reaches the user: text, markup, warnings, progress and files."""
