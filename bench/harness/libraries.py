@@ -66,5 +66,23 @@ def automl_size() -> Library:
 
 
 @cache
+def many_rows() -> Library:
+    """Half of adult_tall's models, on 500,000 rows drawn from its own.
+
+    Each draw's log-odds are jittered, by a shift that its models share and a smaller one of each
+    model's own, so that repeats of a row do not tie.
+    """
+    tall = adult_tall()
+    rng = np.random.default_rng(0)
+    rows = rng.integers(len(tall.y), size=500_000)
+    inside = tall.predictions[:, ::2].clip(1e-6, 1 - 1e-6)
+    logits = np.log(inside / (1 - inside)).take(rows, axis=0)
+    logits += 0.1 * rng.standard_normal((len(rows), 1), dtype=np.float32)
+    logits += 0.02 * rng.standard_normal(logits.shape, dtype=np.float32)
+    predictions = synthetic.sigmoid(logits)
+    return replace(tall, name="100 models, 500,000 rows", predictions=predictions, y=tall.y[rows])
+
+
+@cache
 def million_rows() -> Library:
     return Library("50 synthetic models, 1M rows", *synthetic.binary(1_000_000, 50))
