@@ -9,6 +9,7 @@
 #include <memory>
 #include <span>
 #include <type_traits>
+#include <utility>
 
 #ifdef __linux__
 #include <sys/mman.h>
@@ -34,6 +35,15 @@ class Buffer {
 #ifdef __linux__
     if (huge) madvise(data_, bytes, MADV_HUGEPAGE);
 #endif
+  }
+
+  /// Both leave the other buffer empty.
+  Buffer(Buffer&& other) noexcept { *this = std::move(other); }
+  Buffer& operator=(Buffer&& other) noexcept {
+    storage_ = std::move(other.storage_);
+    data_ = std::exchange(other.data_, nullptr);
+    size_ = std::exchange(other.size_, 0);
+    return *this;
   }
 
   size_t size() const { return size_; }

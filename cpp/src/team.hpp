@@ -56,7 +56,7 @@ class Team {
   /// As `split`, in ranges just long enough to be worth a task. For independent items only.
   template <class Task>
   void split(size_t n_items, double item_ns, const Task& task) {
-    split(n_items, static_cast<size_t>(kTaskNs / item_ns) + 1, item_ns, task);
+    split(n_items, items_within(kTaskNs, item_ns), item_ns, task);
   }
 
   /// Adds up `part(begin, end)` over ranges of `chunk` items, in order.
@@ -86,6 +86,10 @@ class Team {
   void clear_deadline() { deadline_ = Clock::time_point::max(); }
 
   static size_t count_chunks(size_t n_items, size_t chunk) { return (n_items + chunk - 1) / chunk; }
+  /// Just enough items to take `task_ns`. None counts as quicker than a picosecond.
+  static size_t items_within(double task_ns, double item_ns) {
+    return static_cast<size_t>(task_ns / std::max(1e-3, item_ns)) + 1;
+  }
 
  private:
   static constexpr double kTaskNs = 4e3;

@@ -88,6 +88,19 @@ TEST_CASE("a time limit or an exception from poll ends a run of hours") {
   }
 }
 
+TEST_CASE("initial picks count towards the limit on picks") {
+  const std::vector<double> values = {1, -2};
+  const std::vector<double> y = {0};
+  const auto select = [&](const ensel::SelectOptions& options) {
+    return ensel::select(Predictions::models_first(values.data(), 2, 1), {.values = y},
+                         Metric("rmse"), options);
+  };
+  CHECK_THROWS_WITH(select({.steps = ensel::kMaxSteps - 1, .init = 2}),
+                    doctest::Contains("init and steps would make 1000001 picks"));
+  CHECK(select({.steps = ensel::kMaxSteps, .time_limit = 1e3, .init = 2}).order.size() ==
+        ensel::kMaxSteps);
+}
+
 TEST_CASE("several threads may select at once") {
   const Problem problem(1000, 30);
   const auto order = [&] {

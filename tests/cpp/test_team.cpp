@@ -15,6 +15,13 @@ TEST_CASE("a team runs every task once, nested runs included") {
   CHECK(std::ranges::all_of(calls, [](const auto& count) { return count == 50; }));
 }
 
+TEST_CASE("items that cost nothing make one task") {
+  Team team({.n_threads = 4});
+  std::vector<std::pair<size_t, size_t>> ranges;
+  team.split(1000, 0.0, [&](size_t begin, size_t end) { ranges.emplace_back(begin, end); });
+  CHECK(ranges == decltype(ranges){{0, 1000}});
+}
+
 TEST_CASE("a team rethrows a task's exception and stays usable") {
   Team team({.n_threads = 4});
   const auto fail_once = [](size_t i) {

@@ -17,7 +17,8 @@ Path initial_picks(Search& search, const SelectOptions& options, const Pace& pac
   Path path;
   if (options.init == 0 && !options.init_auto) return path;
   path.order = options.admit_each(search.ranking(team));
-  if (!options.init_auto) path.order.resize(std::min(options.init, path.order.size()));
+  path.order.resize(
+      std::min({options.init_auto ? kMaxSteps : options.init, kMaxSteps, path.order.size()}));
   Blend blend(search.contest().library.exact(), team);
   try {
     for (const size_t model : path.order) {
@@ -50,9 +51,10 @@ Path climb(Search& search, const SelectOptions& options, Pace& pace, Team& team)
   Path path = initial_picks(search, options, pace, team);
   std::ranges::for_each(path.order, take);
   const size_t n_initial = path.order.size();
+  const size_t n_steps = std::min(options.steps, kMaxSteps - n_initial);
   double lowest = n_initial > 0 ? path.losses.back() : INFINITY;
   try {
-    for (size_t step = 0, n_idle = 0; step < options.steps && !candidates.empty(); ++step) {
+    for (size_t step = 0, n_idle = 0; step < n_steps && !candidates.empty(); ++step) {
       path.stopped_early |= n_idle == options.patience;
       if (path.stopped_early) break;
       team.checkpoint();

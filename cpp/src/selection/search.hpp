@@ -9,6 +9,9 @@ namespace ensel {
 class Search {
  public:
   Search(const Contest& contest, Team& team);
+  /// A search stays where it is made, since its tie-breaker refers to its `squared_error_`.
+  Search(const Search&) = delete;
+  Search& operator=(const Search&) = delete;
 
   /// The candidates that tie with the best or come `within` of it: the one to pick, then the rest
   /// by loss and index.

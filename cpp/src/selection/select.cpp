@@ -9,10 +9,15 @@
 namespace ensel {
 namespace {
 
-void check_loop(const SelectOptions& options) {
+void check_loop(const SelectOptions& options, size_t n_models) {
   const bool has_init = options.init > 0 || options.init_auto;
   require(options.steps <= kMaxSteps && (options.steps > 0 || has_init), "steps must be from 1 to ",
           kMaxSteps, ", or 0 with init; got ", options.steps);
+  const size_t n_initial = options.init_auto ? 1 : std::min(options.init, n_models);
+  const bool may_stop = options.patience || options.time_limit || !options.replace;
+  require(may_stop || n_initial + options.steps <= kMaxSteps, "init and steps would make ",
+          n_initial + options.steps, " picks, but an ensemble holds at most ", kMaxSteps,
+          "; take fewer steps");
   require(options.patience != 0U, "patience must be at least 1");
   require(!options.time_limit || *options.time_limit > 0,
           "time_limit must be a positive number of seconds");
@@ -50,7 +55,7 @@ void check_caps(const SelectOptions& options, const Predictions& predictions) {
 }
 
 void check_options(const SelectOptions& options, const Predictions& predictions) {
-  check_loop(options);
+  check_loop(options, predictions.n_models());
   check_guards(options);
   check_caps(options, predictions);
 }

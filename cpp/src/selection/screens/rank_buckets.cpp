@@ -137,7 +137,7 @@ void RankBuckets::tighten(std::span<Bound> bounds, int bits, Team& team) const {
 
   // A task's histogram is cleared as it is read, so only its first use pays for that.
   const double task_ns = std::clamp(model_ns * static_cast<double>(bounds.size()) / 16, 1e4, 1e6);
-  const size_t group = static_cast<size_t>(task_ns / model_ns) + 1;
+  const size_t group = Team::items_within(task_ns, model_ns);
   team.split(bounds.size(), group, model_ns, [&](size_t begin, size_t end) {
     Buffer<int32_t> counts(n_counts);
     std::ranges::fill(counts, 0);
