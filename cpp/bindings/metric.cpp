@@ -56,7 +56,8 @@ void bind_metric(py::module_& module) {
       .def_property_readonly("name", &Metric::name)
       .def_property_readonly("greater_is_better", &Metric::greater_is_better)
       .def_property_readonly("takes_labels", &Metric::takes_labels)
-      .def_property_readonly("takes_values", &Metric::takes_values);
+      .def_property_readonly("takes_values", &Metric::takes_values)
+      .def_property_readonly("reads_order", &Metric::reads_order);
   module.def("score_models", run_score_models, "predictions"_a, "targets"_a, "metric"_a,
              "n_threads"_a);
 }

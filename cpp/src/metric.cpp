@@ -68,6 +68,7 @@ std::vector<std::string> Metric::names() {
 
 bool Metric::takes_labels() const { return (entry_of(*this).tasks & kBinary) != 0; }
 bool Metric::takes_values() const { return (entry_of(*this).tasks & kRegression) != 0; }
+bool Metric::reads_order() const { return entry_of(*this).reads == Reads::order; }
 
 std::vector<double> score_models(const Predictions& predictions, const Targets& targets,
                                  const Metric& metric, const Execution& execution) {

@@ -11,31 +11,68 @@ constexpr bool kMost = true;
 constexpr bool kLeast = false;
 
 // clang-format off
-constexpr MetricEntry kMetrics[] = {
-  {"accuracy",          "acc", kMost,  kClasses,                 kProbabilities, kAnyCut,    make_confusion_metric,  screen_confusion,         Frame::scores},
-  {"balanced_accuracy", "",    kMost,  kClasses,                 kProbabilities, kAnyCut,    make_confusion_metric,  screen_confusion,         Frame::scores},
-  {"f1",                "fsc", kMost,  kClasses,                 kProbabilities, kAnyCut,    make_confusion_metric,  screen_confusion,         Frame::scores},
-  {"mcc",               "",    kMost,  kClasses,                 kProbabilities, kAnyCut,    make_confusion_metric,  screen_confusion,         Frame::scores},
-  {"quadratic_kappa",   "qwk", kMost,  kClasses,                 kProbabilities, kAnyCut,    make_confusion_metric,  screen_confusion,         Frame::scores},
-  {"roc_auc",           "auc", kMost,  kClasses,                 kScores,        0,          make_roc_auc,           screen_roc_auc,           Frame::scores},
-  {"average_precision", "apr", kMost,  kBinary,                  kScores,        kTies,      make_average_precision, screen_average_precision, Frame::scores},
-  {"break_even",        "bep", kMost,  kBinary,                  kScores,        0,          make_top_rows_metric,   screen_top_rows,          Frame::scores},
-  {"lift",              "lft", kMost,  kBinary,                  kScores,        kFraction,  make_top_rows_metric,   screen_top_rows,          Frame::scores},
-  {"sar",               "",    kMost,  kBinary,                  kProbabilities, kThreshold, make_sar,               screen_sar,               Frame::scores},
-  {"log_loss",          "mxe", kLeast, kClasses,                 kProbabilities, kEps,       make_log_loss,          screen_log_loss,          Frame::true_class},
-  {"calibration_error", "cal", kLeast, kBinary,                  kProbabilities, kWindow,    make_calibration_error},
-  {"brier",             "",    kLeast, kClasses,                 kProbabilities, 0,          make_mse,               screen_mse},
-  {"mse",               "",    kLeast, kClasses | kRegression,   kValues,        0,          make_mse,               screen_mse},
-  {"rmse",              "rms", kLeast, kClasses | kRegression,   kValues,        0,          make_rmse,              screen_rmse},
-  {"r2",                "",    kMost,  kRegression,              kValues,        0,          make_r2,                screen_r2},
-  {"mae",               "",    kLeast, kRegression,              kValues,        0,          make_mae,               screen_mae},
-  {"pinball",           "",    kLeast, kRegression | kQuantiles, kValues,        kLevels,    make_pinball,           screen_pinball},
-  {"rmsle",             "",    kLeast, kRegression,              kAboveMinusOne, 0,          make_rmsle},
-};
-// clang-format on
+constexpr MetricEntry of_classes(std::string_view name, std::string_view alias, TallyFormula formula) {
+  return {.name = name, .alias = alias, .greater_is_better = kMost, .tasks = kClasses,
+          .domain = kProbabilities, .options = kAnyCut, .reads = Reads::classes, .stand_in = Loss::log,
+          .make_scorer = make_confusion_metric, .make_screen = screen_confusion, .frame = Frame::scores,
+          .formula = formula};
+}
 
-constexpr MetricEntry kCustom = {"custom", "", kLeast,     kClasses | kRegression | kQuantiles,
-                                 kValues,  0,  make_custom};
+constexpr MetricEntry kMetrics[] = {
+  of_classes("accuracy", "acc", tally_accuracy),
+  of_classes("balanced_accuracy", "", tally_balanced_accuracy),
+  of_classes("f1", "fsc", tally_f1),
+  of_classes("mcc", "", tally_mcc),
+  of_classes("quadratic_kappa", "qwk", tally_quadratic_kappa),
+  {.name = "roc_auc", .alias = "auc", .greater_is_better = kMost, .tasks = kClasses, .domain = kScores,
+   .reads = Reads::order, .stand_in = Loss::log, .is_smooth = true,
+   .make_scorer = make_roc_auc, .make_screen = screen_roc_auc, .frame = Frame::scores},
+  {.name = "average_precision", .alias = "apr", .greater_is_better = kMost, .tasks = kBinary, .domain = kScores,
+   .options = kTies, .reads = Reads::order, .stand_in = Loss::log, .is_smooth = true,
+   .make_scorer = make_average_precision, .make_screen = screen_average_precision, .frame = Frame::scores},
+  {.name = "break_even", .alias = "bep", .greater_is_better = kMost, .tasks = kBinary, .domain = kScores,
+   .reads = Reads::order, .stand_in = Loss::log,
+   .make_scorer = make_top_rows_metric, .make_screen = screen_top_rows, .frame = Frame::scores},
+  {.name = "lift", .alias = "lft", .greater_is_better = kMost, .tasks = kBinary, .domain = kScores,
+   .options = kFraction, .reads = Reads::order, .stand_in = Loss::log,
+   .make_scorer = make_top_rows_metric, .make_screen = screen_top_rows, .frame = Frame::scores},
+  {.name = "sar", .greater_is_better = kMost, .tasks = kBinary, .domain = kProbabilities,
+   .options = kThreshold, .reads = Reads::probabilities, .stand_in = Loss::log,
+   .make_scorer = make_sar, .make_screen = screen_sar, .frame = Frame::scores, .formula = tally_accuracy},
+  {.name = "log_loss", .alias = "mxe", .greater_is_better = kLeast, .tasks = kClasses, .domain = kProbabilities,
+   .options = kEps, .reads = Reads::probabilities, .stand_in = Loss::log, .is_stand_in = true, .is_smooth = true,
+   .make_scorer = make_log_loss, .make_screen = screen_log_loss, .frame = Frame::true_class},
+  {.name = "calibration_error", .alias = "cal", .greater_is_better = kLeast, .tasks = kBinary, .domain = kProbabilities,
+   .options = kWindow, .reads = Reads::probabilities, .stand_in = Loss::log,
+   .make_scorer = make_calibration_error},
+  {.name = "brier", .greater_is_better = kLeast, .tasks = kClasses, .domain = kProbabilities,
+   .reads = Reads::probabilities, .stand_in = Loss::log, .is_smooth = true,
+   .make_scorer = make_mse, .make_screen = screen_mse},
+  {.name = "mse", .greater_is_better = kLeast, .tasks = kClasses | kRegression, .domain = kValues,
+   .reads = Reads::values, .stand_in = Loss::squared, .is_stand_in = true, .is_smooth = true,
+   .make_scorer = make_mse, .make_screen = screen_mse},
+  {.name = "rmse", .alias = "rms", .greater_is_better = kLeast, .tasks = kClasses | kRegression, .domain = kValues,
+   .reads = Reads::values, .stand_in = Loss::squared, .is_stand_in = true, .is_smooth = true,
+   .make_scorer = make_rmse, .make_screen = screen_rmse},
+  {.name = "r2", .greater_is_better = kMost, .tasks = kRegression, .domain = kValues,
+   .reads = Reads::values, .stand_in = Loss::squared, .is_stand_in = true,
+   .make_scorer = make_r2, .make_screen = screen_r2},
+  {.name = "mae", .greater_is_better = kLeast, .tasks = kRegression, .domain = kValues,
+   .reads = Reads::values, .stand_in = Loss::absolute, .is_stand_in = true,
+   .make_scorer = make_mae, .make_screen = screen_mae},
+  {.name = "pinball", .greater_is_better = kLeast, .tasks = kRegression | kQuantiles, .domain = kValues,
+   .options = kLevels, .reads = Reads::values, .stand_in = Loss::pinball, .is_stand_in = true,
+   .make_scorer = make_pinball, .make_screen = screen_pinball},
+  {.name = "rmsle", .greater_is_better = kLeast, .tasks = kRegression, .domain = kAboveMinusOne,
+   .reads = Reads::values, .stand_in = Loss::squared_log, .is_stand_in = true,
+   .make_scorer = make_rmsle},
+};
+
+constexpr MetricEntry kCustom =
+  {.name = "custom", .greater_is_better = kLeast, .tasks = kClasses | kRegression | kQuantiles, .domain = kValues,
+   .reads = Reads::values, .stand_in = Loss::squared,
+   .make_scorer = make_custom};
+// clang-format on
 
 void require_task(const Metric& metric, bool has_labels, size_t n_columns) {
   const MetricEntry& entry = entry_of(metric);

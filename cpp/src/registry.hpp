@@ -1,4 +1,4 @@
-// Everything that the library knows about each metric, one line a metric.
+// Everything that the library knows about each metric, one entry a metric.
 #pragma once
 
 #include <span>
@@ -6,6 +6,7 @@
 
 #include "checking.hpp"
 #include "metrics/scorer.hpp"
+#include "metrics/tally.hpp"
 #include "selection/screens/screen.hpp"
 
 namespace ensel {
@@ -22,16 +23,27 @@ enum Option : unsigned {
   kLevels = 64
 };
 
+/// What a metric takes from the predictions.
+enum class Reads { order, classes, probabilities, values };
+
+/// The convex losses that weights can be fitted by.
+enum class Loss { squared, log, absolute, pinball, squared_log };
+
 struct MetricEntry {
   std::string_view name;
-  std::string_view alias;
+  std::string_view alias = {};
   bool greater_is_better;
   unsigned tasks;
   const Domain& domain;
-  unsigned options;
+  unsigned options = 0;
+  Reads reads;
+  Loss stand_in;             ///< The loss that is fitted in the metric's place.
+  bool is_stand_in = false;  ///< Whether the metric is that loss, or a monotone function of it.
+  bool is_smooth = false;    ///< Whether, given many rows, it is its own best guide in selection.
   MakeScorer* make_scorer;
   MakeScreen* make_screen = nullptr;  ///< Without a screen, every candidate is scored exactly.
   Frame frame = Frame::residuals;     ///< How the screen wants the working copy.
+  TallyFormula formula = nullptr;     ///< For a metric that counts predicted classes.
 };
 
 std::span<const MetricEntry> built_in_metrics();

@@ -49,6 +49,8 @@ class Metric {
   bool greater_is_better() const { return greater_is_better_; }
   bool takes_labels() const;
   bool takes_values() const;
+  /// Whether only the order of the predictions matters.
+  bool reads_order() const;
   const MetricOptions& options() const { return options_; }
   const Function& function() const { return function_; }
 

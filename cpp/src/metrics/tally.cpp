@@ -2,10 +2,19 @@
 
 #include <cmath>
 
+#include "registry.hpp"
+
 namespace ensel {
 namespace {
 
-double accuracy(const Tally& tally, const Truth&) {
+/// A power of two that brings the total weight near 1 without rounding.
+double unit_scale(const Truth& truth) {
+  return std::ldexp(1.0, -std::max(std::ilogb(truth.total_weight), -1000));
+}
+
+}  // namespace
+
+double tally_accuracy(const Tally& tally, const Truth&) {
   double correct = 0;
   double total = 0;
   for (const Tally::Class& c : tally.classes) {
@@ -15,7 +24,7 @@ double accuracy(const Tally& tally, const Truth&) {
   return correct / total;
 }
 
-double balanced_accuracy(const Tally& tally, const Truth& truth) {
+double tally_balanced_accuracy(const Tally& tally, const Truth& truth) {
   double recalls = 0;
   double n_present = 0;
   for (size_t c = 0; c < tally.classes.size(); ++c) {
@@ -26,7 +35,7 @@ double balanced_accuracy(const Tally& tally, const Truth& truth) {
   return recalls / n_present;
 }
 
-double f1(const Tally& tally, const Truth& truth) {
+double tally_f1(const Tally& tally, const Truth& truth) {
   double total = 0;
   double n_present = 0;
   for (size_t c = truth.n_columns == 1 ? 1 : 0; c < tally.classes.size(); ++c) {
@@ -38,12 +47,7 @@ double f1(const Tally& tally, const Truth& truth) {
   return n_present > 0 ? total / n_present : 0;
 }
 
-/// A power of two that brings the total weight near 1 without rounding.
-double unit_scale(const Truth& truth) {
-  return std::ldexp(1.0, -std::max(std::ilogb(truth.total_weight), -1000));
-}
-
-double mcc(const Tally& tally, const Truth& truth) {
+double tally_mcc(const Tally& tally, const Truth& truth) {
   const double scale = unit_scale(truth);
   double correct = 0;
   double chance = 0;
@@ -66,7 +70,7 @@ double mcc(const Tally& tally, const Truth& truth) {
   return spread > 0 ? (correct * actual - chance) / spread : 0;
 }
 
-double quadratic_kappa(const Tally& tally, const Truth& truth) {
+double tally_quadratic_kappa(const Tally& tally, const Truth& truth) {
   const double scale = unit_scale(truth);
   double by_chance = 0;
   for (size_t p = 0; p < tally.classes.size(); ++p) {
@@ -79,8 +83,6 @@ double quadratic_kappa(const Tally& tally, const Truth& truth) {
   const double observed = tally.squared_distance * (truth.total_weight * scale);
   return by_chance > 0 ? (by_chance - observed) / by_chance : 0;
 }
-
-}  // namespace
 
 void Tally::add_binary(double true_positives, double false_positives, double false_negatives,
                        double true_negatives) {
@@ -98,12 +100,6 @@ void Tally::add(const Tally& other) {
   squared_distance += other.squared_distance;
 }
 
-TallyFormula formula_of(const Metric& metric) {
-  if (metric.name() == "balanced_accuracy") return balanced_accuracy;
-  if (metric.name() == "f1") return f1;
-  if (metric.name() == "mcc") return mcc;
-  if (metric.name() == "quadratic_kappa") return quadratic_kappa;
-  return accuracy;
-}
+TallyFormula formula_of(const Metric& metric) { return entry_of(metric).formula; }
 
 }  // namespace ensel

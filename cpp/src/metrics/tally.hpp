@@ -31,7 +31,10 @@ struct Tally {
   double squared_distance = 0;
 };
 
-using TallyFormula = double (*)(const Tally& tally, const Truth& truth);
+using TallyScore = double(const Tally& tally, const Truth& truth);
+using TallyFormula = TallyScore*;
+
+TallyScore tally_accuracy, tally_balanced_accuracy, tally_f1, tally_mcc, tally_quadratic_kappa;
 
 TallyFormula formula_of(const Metric& metric);
 

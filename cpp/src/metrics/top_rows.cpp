@@ -2,6 +2,7 @@
 
 #include "metrics/options.hpp"
 #include "metrics/ranking.hpp"
+#include "registry.hpp"
 #include "require.hpp"
 
 namespace ensel {
@@ -33,7 +34,7 @@ class TopRowsMetric : public Scorer {
 
 TopRows::TopRows(const Truth& truth, const Metric& metric)
     : size(truth.class_weights[1]), divisor(truth.class_weights[1]) {
-  if (metric.name() == "break_even") return;
+  if ((entry_of(metric).options & kFraction) == 0) return;  // As many rows as there are positives.
   size = fraction_of(metric) * truth.total_weight;
   // 0.29 of 100 is 29, though their product is a little less.
   if (truth.whole_weights) size = std::max(std::floor(size * (1 + 0x1p-51)), 1.0);

@@ -19,7 +19,6 @@ from ensel._inputs.arguments import (
     check_number,
 )
 
-RANKING_METRICS = ("average_precision", "break_even", "lift", "roc_auc")
 _NAMES = native.Metric.names()
 
 
@@ -124,6 +123,11 @@ class Metric:
     @property
     def _is_function(self) -> bool:
         return not isinstance(self._implementation, native.Metric)
+
+    @property
+    def _reads_order(self) -> bool:
+        """Whether only the order of the predictions matters."""
+        return isinstance(self._implementation, native.Metric) and self._implementation.reads_order
 
     def _native(self, y: NDArray[Any], is_weighted: bool) -> native.Metric:
         """Return the native metric. A function is bound to the ``y`` that it is to see."""

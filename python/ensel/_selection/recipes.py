@@ -11,7 +11,7 @@ import numpy as np
 
 from ensel._core import metric as native
 from ensel._core.selection import SelectOptions
-from ensel._inputs.metric import RANKING_METRICS, Metric, as_metric
+from ensel._inputs.metric import Metric, as_metric
 from ensel._inputs.problem import Problem
 
 # These are at their best when the probabilities are right, and log loss and squared error find
@@ -92,8 +92,8 @@ def make_plan(problem: Problem, calibrate: bool, n_threads: int) -> Plan:
             return direct
         raw, calibrator = (), "platt"
     if not calibrate:
-        of_order = RANKING_METRICS if is_binary else (*RANKING_METRICS, "accuracy")
-        return Plan(labelled, brier, raw, scale_is_free=metric.name in of_order)
+        of_order = metric._reads_order or (not is_binary and metric.name == "accuracy")
+        return Plan(labelled, brier, raw, scale_is_free=of_order)
     return Plan(labelled, brier, raw, calibrated, calibrator, needs_own_cut, scale_is_free=True)
 
 

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 import ensel
-from ensel._inputs.metric import RANKING_METRICS
 from ensel._output.text import counted
 from ensel.cli._terminal import progress
 
@@ -97,7 +96,7 @@ def member_predictions(ensemble: ensel.Ensemble, files: "PredictionFiles") -> di
     if (
         ensemble.classes is not None
         and is_built_in
-        and ensemble._metric_name not in RANKING_METRICS
+        and not ensel.Metric(ensemble._metric_name)._reads_order
     ):
         _check_probabilities(files, [str(key) for key in predictions])
     for key, values in predictions.items():

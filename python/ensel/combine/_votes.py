@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 
 from ensel import Metric
 from ensel._inputs.arguments import Floats
-from ensel._inputs.metric import RANKING_METRICS
 from ensel._output.warnings import warns_once
 from ensel.combine._combination import Combination
 from ensel.combine._training import Inputs, Training
@@ -64,9 +63,7 @@ def rank_average(
     training = Training("rank_average", predictions, y, metric, inputs)
     metric = training.metric
     if training.problem.classes is None or not (
-        metric.name in RANKING_METRICS
-        or metric._is_function
-        or metric._options.get("threshold") == "best"
+        metric._reads_order or metric._is_function or metric._options.get("threshold") == "best"
     ):
         raise training.refuse(
             f"gives ranks, which {metric.name} cannot score; use it for classes, with a ranking "
