@@ -27,6 +27,8 @@ TINY = [
     b.PolynomialNetworkRegressor(n_nodes=1, max_layers=1),
     b.BayesianModelAveragingRegressor(n_steps=30),
     b.BayesianModelAveragingClassifier(method="mc3", n_steps=10),
+    b.GraphicalModelAveragingClassifier(),
+    b.KernelLogisticClassifier(n_components=10),
 ]
 each_estimator = pytest.mark.parametrize("estimator", TINY, ids=lambda model: type(model).__name__)
 
@@ -67,7 +69,9 @@ def test_constant_features_give_a_constant_prediction(estimator):
     np.testing.assert_allclose(np.ptp(predictions, axis=0), 0, atol=1e-12)
 
 
-@pytest.mark.parametrize("estimator", TINY[3:8] + TINY[10:14], ids=lambda m: type(m).__name__)
+@pytest.mark.parametrize(
+    "estimator", TINY[3:8] + TINY[10:14] + TINY[-1:], ids=lambda m: type(m).__name__
+)
 def test_the_seed_decides_the_draws(estimator):
     first, again, other = (
         outputs(clone(estimator).set_params(random_state=seed).fit(X, Y)) for seed in (1, 1, 2)
@@ -100,6 +104,9 @@ def test_the_seed_decides_the_draws(estimator):
         (b.BayesianModelAveragingRegressor(window=0.5), ValueError, "window must be at least 1"),
         (b.BayesianModelAveragingRegressor(method="all"), ValueError, "method must be 'auto'"),
         (b.BayesianModelAveragingClassifier(method="enumerate", n_steps=9), ValueError, "n_steps"),
+        (b.GraphicalModelAveragingClassifier(alpha=0), ValueError, "alpha must be a finite"),
+        (b.KernelLogisticClassifier(relative_gamma="scale"), TypeError, "relative_gamma must be"),
+        (b.KernelLogisticClassifier(n_components=0), ValueError, "n_components must be from 1"),
     ],
 )
 def test_a_bad_setting_is_named(estimator, error, message):

@@ -10,6 +10,8 @@ from ensel.bundling._gradient_boosting import (
     StochasticGradientBoostingClassifier,
     StochasticGradientBoostingRegressor,
 )
+from ensel.bundling._graphical import GraphicalModelAveragingClassifier
+from ensel.bundling._kernel_logistic import KernelLogisticClassifier
 from ensel.bundling._logitboost import LogitBoostClassifier
 from ensel.bundling._model_averaging import (
     BayesianModelAveragingClassifier,
@@ -29,6 +31,8 @@ __all__ = [
     "CrumplingClassifier",
     "CrumplingRegressor",
     "GMDHRegressor",
+    "GraphicalModelAveragingClassifier",
+    "KernelLogisticClassifier",
     "LogLossBoostClassifier",
     "LogitBoostClassifier",
     "PolynomialNetworkRegressor",
