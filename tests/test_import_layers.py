@@ -28,8 +28,8 @@ LAYERS = {
     "__main__": {"cli"},
 }
 
-# The core's private modules that any layer may use: reading arguments, scoring, and giving output.
-SHARED = ("_inputs.", "_output.")
+# The core's private modules that any layer may use: reading arguments, giving output, and pickling.
+SHARED = ("_inputs.", "_output.", "_pickles")
 
 # Every other import of a private module from outside its own layer.
 EXCEPTIONS = {
@@ -74,7 +74,8 @@ def test_the_core_and_the_reference_import_only_numpy(layer):
 
 
 def test_the_reference_shares_no_code_with_what_it_checks():
-    assert {layer_of(name) for user, name in INTERNAL if user == "reference"} == {"reference"}
+    used = {name for user, name in INTERNAL if user == "reference"} - {"_pickles"}
+    assert set(map(layer_of, used)) == {"reference"}
 
 
 def test_imports_point_down():

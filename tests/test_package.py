@@ -39,10 +39,15 @@ def test_the_examples_in_each_docstring_are_true(name, tmp_path, monkeypatch):
     assert result.failed == 0
 
 
-def test_public_names_pickle_under_their_public_modules():
+def test_public_functions_pickle_under_their_public_modules():
     for name, public in PUBLIC.items():
-        assert f"{public.__module__}.{public.__qualname__}" == name
+        assert inspect.isclass(public) or f"{public.__module__}.{public.__qualname__}" == name
         assert pickle.loads(pickle.dumps(public)) is public
+
+
+def test_the_source_of_every_public_name_can_be_shown():
+    for name, public in PUBLIC.items():
+        assert f" {name.rpartition('.')[2]}" in inspect.getsource(public)
 
 
 @pytest.mark.parametrize(

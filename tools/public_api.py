@@ -31,7 +31,7 @@ This page is written by `python tools/public_api.py`, and a test fails if the co
 | `classes` | The labels in the order of the class columns; by default, sorted. |
 | `random_state` | A seed, 0 by default. A NumPy `Generator` or `RandomState` is asked for one, and `None` asks NumPy's global state. |
 | `n_jobs` | The most threads for native work, by default every usable CPU; or the joblib workers for training, by default one. |
-| `progress` | Report on standard error; off by default. |
+| `progress` | `True` reports on standard error, and a `function(done, planned)` is called instead. Off by default. |
 """  # noqa: E501
 
 

@@ -9,6 +9,7 @@ from ensel import _core, calibration, metrics
 from ensel._ensemble.ensemble import Ensemble
 from ensel._inputs.metric import Metric
 from ensel._inputs.scoring import score_models
+from ensel._pickles import publish as _publish
 from ensel._saving import load
 from ensel._selection.auto_select import auto_select
 from ensel._selection.cross_validate import CrossValidation, cross_validate
@@ -30,11 +31,6 @@ __all__ = [
     "score_models",
     "select",
 ]
-
-# Pickles name the public module, so that the private ones are free to move.
-for _name in __all__:
-    if callable(globals().get(_name)):
-        globals()[_name].__module__ = __name__
 
 
 def build_info() -> dict[str, str | int]:
@@ -62,6 +58,8 @@ def cmake_prefix() -> str:
 
 
 __version__ = str(build_info()["version"])
+
+_publish(__name__)
 
 # Hidden from type checkers, which would otherwise accept any misspelt name.
 if not _typing.TYPE_CHECKING:

@@ -82,7 +82,7 @@ def test_predict_needs_a_fit(calibrator):
 def test_pickles_name_only_the_public_module(model):
     pickled = pickle.dumps(model.fit(X, Y))
     assert b"ensel.calibration._" not in pickled
-    assert b"ensel._" not in pickled
+    assert b"ensel._core" not in pickled
     assert_array_equal(pickle.loads(pickled).predict(X + 0.01), model.predict(X + 0.01))
 
 

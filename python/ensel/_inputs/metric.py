@@ -116,9 +116,11 @@ class Metric:
         options = "".join(f", {name}={value!r}" for name, value in self._options.items())
         return f"Metric({first}{options})"
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        metric = self._implementation if self._is_function else self._name
-        return functools.partial(type(self), **self._options), (metric,)
+    def __getstate__(self) -> dict[str, Any]:
+        return {"metric": self._implementation if self._is_function else self._name} | self._options
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        Metric.__init__(self, **state)
 
     @property
     def _is_function(self) -> bool:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from ensel._core import predictions as native
 from ensel._inputs.arguments import as_real_array, check_choice, check_count, check_same_index
+from ensel._pickles import stored
 
 # One array with the models on its first axis, or one array a model.
 Models = NDArray[Any] | tuple[NDArray[Any], ...]
@@ -18,6 +19,7 @@ Names = tuple[Hashable, ...]
 _BLOCK_VALUES = 2**22
 
 
+@stored("ensel.Layout")
 class Layout(NamedTuple):
     """How predictions were given, which is how an ensemble expects them again."""
 

@@ -1,5 +1,6 @@
 """Comparing models, families and metrics on one scale. Results are arrays with names."""
 
+from ensel._pickles import publish as _publish
 from ensel.analysis._families import family_scores, family_weights
 from ensel.analysis._metric_space import MetricMap, metric_correlations, metric_map
 from ensel.analysis._normalized import METRICS, normalized_scores
@@ -16,7 +17,4 @@ __all__ = [
     "normalized_scores",
 ]
 
-# Pickles name the public module, so that the private ones are free to move.
-for _name in __all__:
-    if callable(globals()[_name]):
-        globals()[_name].__module__ = __name__
+_publish(__name__)

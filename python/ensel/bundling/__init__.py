@@ -1,5 +1,6 @@
 """The classic ways of building varied models that scikit-learn lacks, as its estimators."""
 
+from ensel._pickles import publish as _publish
 from ensel.bundling._adaboost import LogLossBoostClassifier, RealAdaBoostClassifier
 from ensel.bundling._adaptive_bagging import AdaptiveBaggingClassifier, AdaptiveBaggingRegressor
 from ensel.bundling._arcing import ArcX4Classifier
@@ -42,6 +43,4 @@ __all__ = [
     "bias_variance",
 ]
 
-# Pickles name the public module, so that the private ones are free to move.
-for _name in __all__:
-    globals()[_name].__module__ = __name__
+_publish(__name__)

@@ -1,5 +1,6 @@
 """Maps from models' scores to calibrated probabilities or values."""
 
+from ensel._pickles import publish as _publish
 from ensel.calibration._beta import Beta
 from ensel.calibration._isotonic import Isotonic
 from ensel.calibration._logistic_correction import logistic_correction
@@ -24,6 +25,4 @@ __all__ = [
     "reliability",
 ]
 
-# Pickles name the public module, so that the private ones are free to move.
-for _name in __all__:
-    globals()[_name].__module__ = __name__
+_publish(__name__)

@@ -1,7 +1,8 @@
 """The ``ensel`` command: prediction files in, a blend and a report out."""
 
+from ensel._pickles import publish as _publish
 from ensel.cli._main import main
 
 __all__ = ["main"]
 
-main.__module__ = __name__
+_publish(__name__)

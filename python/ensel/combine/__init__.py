@@ -5,6 +5,7 @@ keywords of `ensel.select`: ``sample_weight``, ``classes``, ``names``, ``model_a
 ``on_invalid``, ``n_jobs`` and ``random_state``.
 """
 
+from ensel._pickles import publish as _publish
 from ensel.combine._averages import average, bayesian_average, best
 from ensel.combine._combination import Combination
 from ensel.combine._compare import Comparison, compare
@@ -26,6 +27,4 @@ __all__ = [
     "vote",
 ]
 
-# Pickles name the public module, so that the private ones are free to move.
-for _name in __all__:
-    globals()[_name].__module__ = __name__
+_publish(__name__)

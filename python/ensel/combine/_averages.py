@@ -9,12 +9,14 @@ from numpy.typing import ArrayLike
 from ensel import Metric
 from ensel._inputs.arguments import Floats, as_finite_vector, check_number
 from ensel._output.warnings import warns_once
+from ensel._pickles import stored
 from ensel.combine._combination import Combination
 from ensel.combine._training import Inputs, Training
 
 _LOWEST_PROBABILITY = 1e-15
 
 
+@stored("ensel.combine.WeightedMean")
 @dataclass(frozen=True)
 class WeightedMean:
     weights: Floats

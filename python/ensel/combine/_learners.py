@@ -15,6 +15,7 @@ from sklearn.neural_network import MLPClassifier, MLPRegressor
 from ensel import Metric
 from ensel._inputs.arguments import Floats, check_count, check_number
 from ensel._output.warnings import warns_once
+from ensel._pickles import stored
 from ensel.combine._combination import Combination
 from ensel.combine._training import Inputs, Training
 
@@ -115,6 +116,7 @@ def _lowest_value(training: Training) -> float:
     return min(float(training.y.min()), 0.0) if training.metric.name == "rmsle" else -math.inf
 
 
+@stored("ensel.combine.WeightedSum")
 @dataclass(frozen=True)
 class _WeightedSum:
     weights: Floats
@@ -124,6 +126,7 @@ class _WeightedSum:
         return np.maximum(values @ self.weights, self.lowest)
 
 
+@stored("ensel.combine.Scaling")
 @dataclass(frozen=True)
 class _Scaling:
     """Centres columns and brings their total variance to 1, so a penalty suits any library size."""
@@ -151,6 +154,7 @@ def _fit_classifier(estimator: Any, training: Training) -> Combination:
     return training.finish(_Classifier(scaling, estimator))
 
 
+@stored("ensel.combine.Classifier")
 @dataclass(frozen=True)
 class _Classifier:
     scaling: _Scaling
@@ -172,6 +176,7 @@ def _fit_regressor(estimator: Any, training: Training) -> Combination:
     return training.finish(_Regressor(scaling, estimator, target, _lowest_value(training)))
 
 
+@stored("ensel.combine.Regressor")
 @dataclass(frozen=True)
 class _Regressor:
     scaling: _Scaling

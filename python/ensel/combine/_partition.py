@@ -12,6 +12,7 @@ from sklearn.tree import DecisionTreeRegressor
 from ensel import Metric
 from ensel._inputs.arguments import Floats, as_real_array, check_count, check_same_index
 from ensel._output.warnings import warns_once
+from ensel._pickles import stored
 from ensel.combine._averages import WeightedMean
 from ensel.combine._combination import Combination
 from ensel.combine._training import Inputs, Training
@@ -91,6 +92,7 @@ def _error_ranks(training: Training) -> Floats:
     return ranks
 
 
+@stored("ensel.combine.ByLeaf")
 @dataclass(frozen=True)
 class _ByLeaf:
     tree: Any

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from ensel import Metric
 from ensel._inputs.arguments import Floats
 from ensel._output.warnings import warns_once
+from ensel._pickles import stored
 from ensel.combine._combination import Combination
 from ensel.combine._training import Inputs, Training
 
@@ -37,13 +38,18 @@ def vote(
     return training.finish(_share_of_votes)
 
 
-def _share_of_votes(values: Floats) -> Floats:
-    if values.ndim == 2:
-        votes = values >= 0.5
-    else:
-        votes = values.argmax(axis=2)[..., None] == np.arange(values.shape[2])
-    shares: Floats = votes.mean(axis=1)
-    return shares
+@stored("ensel.combine.ShareOfVotes")
+class _ShareOfVotes:
+    def __call__(self, values: Floats) -> Floats:
+        if values.ndim == 2:
+            votes = values >= 0.5
+        else:
+            votes = values.argmax(axis=2)[..., None] == np.arange(values.shape[2])
+        shares: Floats = votes.mean(axis=1)
+        return shares
+
+
+_share_of_votes = _ShareOfVotes()
 
 
 @warns_once
@@ -75,6 +81,7 @@ def rank_average(
     return training.finish(_MeanRank(np.take_along_axis(columns, order, 1), below / below[:, -1:]))
 
 
+@stored("ensel.combine.MeanRank")
 @dataclass(frozen=True)
 class _MeanRank:
     scores: Floats  # Sorted, for each model and class.

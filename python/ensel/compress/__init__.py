@@ -1,5 +1,6 @@
 """A small, fast model that mimics an ensemble, and the synthetic rows that it learns from."""
 
+from ensel._pickles import publish as _publish
 from ensel.compress._distill import distill
 from ensel.compress._generators import munge, nbe, random_columns, smear
 from ensel.compress._report import Measures, Report
@@ -7,6 +8,4 @@ from ensel.compress._student import Student
 
 __all__ = ["Measures", "Report", "Student", "distill", "munge", "nbe", "random_columns", "smear"]
 
-# Pickles name the public module, so that the private ones are free to move.
-for _name in __all__:
-    globals()[_name].__module__ = __name__
+_publish(__name__)

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ensel._inputs.labels import is_missing
+from ensel._pickles import stored
 from ensel.compress._rows import Rows, as_rows
 from ensel.compress._table import category_columns
 
@@ -18,6 +19,7 @@ _MAX_LEVELS = 128
 _MAX_OFFSET = 1000  # In spans of the column.
 
 
+@stored("ensel.compress.Features")
 class Features:
     """The numbers, then a flag for each that can be missing, then a flag for each common level.
 

@@ -9,6 +9,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPRegressor
 
 from ensel._inputs.arguments import Floats
+from ensel._pickles import stored
 from ensel.compress._features import Matrix
 
 _BATCH_ROWS = 256
@@ -17,6 +18,7 @@ _MIN_STEPS = 100  # An epoch over few rows repeats them, to take at least this m
 _STAGES = ((5e-3, 0.6), (1.5e-3, 0.8), (4e-4, 0.93), (1e-4, 1.0))
 
 
+@stored("ensel.compress.Net")
 @dataclass(frozen=True, eq=False)
 class Net:
     """Layers of rectified linear units, and an output of values or of probabilities."""

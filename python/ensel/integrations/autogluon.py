@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 from ensel import Metric, auto_select
 from ensel._inputs.arguments import Floats, check_flag, count_threads
+from ensel._pickles import publish
 from ensel.integrations._contenders import (
     DECIMALS,
     TIE,
@@ -291,3 +292,6 @@ class WeightedEnsembleModel(GreedyWeightedEnsembleModel):
 
     def _get_model_params(self, *arguments: Any, **keywords: Any) -> dict[str, Any]:
         return {"n_jobs": self._n_cpus, **super()._get_model_params(*arguments, **keywords)}
+
+
+publish(__name__)

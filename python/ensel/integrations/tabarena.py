@@ -8,6 +8,7 @@ from typing import Any
 
 from tabarena.simulation import ensemble as host
 
+from ensel._pickles import publish
 from ensel.integrations.autogluon import EnsembleSelection
 
 __all__ = ["WeightedEnsembler"]
@@ -48,3 +49,6 @@ class WeightedEnsembler(host.WeightedEnsembler):
             self.ensemble_size, self.problem_type, self.metric, **self._options
         )
         self.weights_ = selection.fit(predictions, labels, time_limit=time_limit).weights_
+
+
+publish(__name__)

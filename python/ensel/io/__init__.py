@@ -1,6 +1,7 @@
 """Models' predictions read from CSV, TSV, Parquet, .npy and .npz files, and aligned by id."""
 
 from ensel._output.extras import require as _require
+from ensel._pickles import publish as _publish
 
 _require("polars", "files")
 
@@ -9,5 +10,4 @@ from ensel.io._write import write  # noqa: E402
 
 __all__ = ["PredictionFiles", "read", "write"]
 
-for _public in (PredictionFiles, read, write):
-    _public.__module__ = __name__
+_publish(__name__)

@@ -8,9 +8,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from ensel._pickles import stored
+
 Positions = NDArray[np.integer[Any]]
 
 
+@stored("ensel.io.Places")
 @dataclass(frozen=True)
 class Places:
     """The number that each of a table's rows has in its file."""

@@ -7,7 +7,8 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from ensel._inputs.arguments import Seed, as_seed, check_flag, count_threads
+from ensel._inputs.arguments import Seed, as_seed, count_threads
+from ensel._output.progress import Progress, ProgressOption
 from ensel._output.warnings import warn
 from ensel._training.data import Data
 from ensel._training.folds import run_folds
@@ -33,7 +34,7 @@ def build(
     folder: str | os.PathLike[str] | None = None,
     n_jobs: int | None = None,
     random_state: Seed = 0,
-    progress: bool = False,
+    progress: ProgressOption = False,
 ) -> Library:
     """Train many varied models, and gather their predictions for rows that they did not see.
 
@@ -63,8 +64,8 @@ def build(
         The joblib workers. By default one, or what `joblib.parallel_config` sets.
     random_state : int, Generator, RandomState or None, default 0
         The seed for the folds and the preset. ``estimators`` keep their own.
-    progress : bool, default False
-        Whether to draw a bar on standard error.
+    progress : bool or function, default False
+        Whether to draw a bar on standard error; or ``function(done, planned)``, told of models.
 
     Returns
     -------
@@ -80,17 +81,17 @@ def build(
     (10, 15, {})
     """
     count_threads(n_jobs)
-    progress = check_flag("progress", progress)
+    reporter = Progress(progress)
     schema = Schema.of(X)
     data = read_data(X, y, task, cv, groups, as_seed(random_state))
-    return train(data, schema, read_recipes(preset, estimators, data), folder, n_jobs, progress)
+    return train(data, schema, read_recipes(preset, estimators, data), folder, n_jobs, reporter)
 
 
 def load(folder: str | os.PathLike[str]) -> Library:
     """Return what is finished of the library in a folder, even while its run goes on.
 
     Loading unpickles nothing. `Library.predict` and `Library.keep` do, so use them only on a folder
-    that you trust; they need the versions of scikit-learn and ensel that made it.
+    that you trust; they need the version of scikit-learn that made it.
 
     Parameters
     ----------
@@ -121,7 +122,7 @@ def train(
     recipes: list[Recipe],
     folder: str | os.PathLike[str] | None,
     n_jobs: int | None,
-    progress: bool,
+    progress: Progress,
 ) -> Library:
     """Fit the recipes that the folder, if there is one, does not hold yet."""
     data = replace(data, X=schema.read(data.X, any(map(takes_original, recipes))))
@@ -138,7 +139,8 @@ def train(
     sizes = [len(recipe.names) for recipe in recipes]
     bar = ProgressBar(sum(sizes[index] for index in outcomes), sum(sizes), progress)
     # Workers that are threads share BLAS's limit, and may put it back out of turn.
-    with bar, one_thread():
+    with progress, one_thread():
+        bar.advance(0, 0)
         for index, results in run_folds(fit_fold, jobs, data, n_jobs):
             outcome, fit = join_folds(recipes[index], results, data)
             outcomes[index] = outcome

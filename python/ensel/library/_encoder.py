@@ -4,11 +4,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ensel._inputs.arguments import Floats
+from ensel._pickles import stored
 
 _MAX_CATEGORIES = 64
 _MAX_DEVIATIONS = 1e6  # Keeps a wild new value within float32, which trees use.
 
 
+@stored("ensel.library.Encoder")
 class Encoder:
     """Standardises numbers, fills and flags their gaps, and gives common categories a column each.
 

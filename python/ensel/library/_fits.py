@@ -16,6 +16,7 @@ from sklearn.utils import _safe_indexing, gen_batches
 from threadpoolctl import ThreadpoolController
 
 from ensel._inputs.splits import Rows
+from ensel._pickles import stored
 from ensel._training.data import Data
 from ensel._training.folds import pooled
 from ensel.library._encoder import Encoder
@@ -27,6 +28,7 @@ Floats32 = NDArray[np.float32]
 _BLOCK_ROWS = 16_384
 
 
+@stored("ensel.library.FoldModel")
 class FoldModel:
     """One recipe, fitted to some of the rows."""
 
@@ -79,6 +81,7 @@ class FoldModel:
         return self._encoder.transform(table.values[rows])
 
 
+@stored("ensel.library.Fit")
 @dataclass(frozen=True, eq=False)
 class Fit:
     """A recipe's fold models, which predict a new row by their mean."""

@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 
 import ensel
 from ensel._output.atomic_write import atomic_write
+from ensel._pickles import stored
 from ensel.library._fits import Fit, Outcome
 from ensel.library._table import Schema
 
@@ -38,6 +39,7 @@ class Outline:
     n_fits: int
 
 
+@stored("ensel.library.Folder")
 @dataclass(frozen=True, eq=False)
 class Folder:
     """A folder with a checked manifest."""
@@ -76,7 +78,7 @@ class Folder:
         if not (path / _MANIFEST).exists():
             _create(path, outline, digests)
         opened = cls.open(path)
-        opened._check_versions("so the run cannot resume", "or give a new folder")
+        opened._check_version("so the run cannot resume", "or give a new folder")
         for what, digest in digests.items():
             if opened.manifest["digests"].get(what) != digest:
                 raise ValueError(
@@ -138,7 +140,7 @@ class Folder:
 
     def __getitem__(self, index: int) -> Fit:
         """Unpickle a fit's models."""
-        self._check_versions("so they cannot predict", "or build it again in a new folder")
+        self._check_version("so they cannot predict", "or build it again in a new folder")
         path = self._file(index, "pkl")
         if not path.exists():
             raise FileNotFoundError(f"{str(path)!r} is missing; build will train that part again")
@@ -149,14 +151,13 @@ class Folder:
     def _file(self, index: int, suffix: str) -> Path:
         return self.path / f"fit-{index:04}.{suffix}"
 
-    def _check_versions(self, consequence: str, remedy: str) -> None:
-        for package, version in _versions().items():
-            if (stored := self.manifest["made_with"][package]) != version:
-                raise ValueError(
-                    f"the models in {str(self.path)!r} are pickles made with {package} {stored}, "
-                    f"but this is {version}, {consequence}; install {package}=={stored}, {remedy}. "
-                    "The held-out predictions still load."
-                )
+    def _check_version(self, consequence: str, remedy: str) -> None:
+        if (version := self.manifest["made_with"]["scikit-learn"]) != sklearn.__version__:
+            raise ValueError(
+                f"the models in {str(self.path)!r} are pickles made with scikit-learn {version}, "
+                f"but this is {sklearn.__version__}, {consequence}; install "
+                f"scikit-learn=={version}, {remedy}. The held-out predictions still load."
+            )
 
 
 def _create(path: Path, outline: Outline, digests: dict[str, str]) -> None:

@@ -21,10 +21,12 @@ from sklearn.neighbors import NearestNeighbors
 from sklearn.utils import gen_batches
 
 from ensel._inputs.arguments import Floats
+from ensel._pickles import stored
 from ensel._training.folds import fit_clone
 from ensel._training.outputs import gives_margins, read_output
 
 
+@stored("ensel.library.Recipe")
 @dataclass(frozen=True, eq=False)
 class Recipe:
     """One estimator, read as one model. Subclasses read it at each of their rising ``stages``."""
@@ -60,10 +62,12 @@ class Recipe:
         return model
 
 
+@stored("ensel.library.UsersOwn")
 class UsersOwn(Recipe):
     """An estimator that the user gave. It sees the targets unchanged."""
 
 
+@stored("ensel.library.Boosting")
 class Boosting(Recipe):
     """Any estimator with ``staged_predict_proba`` or, for regression, ``staged_predict``."""
 
@@ -74,6 +78,7 @@ class Boosting(Recipe):
         return _at(stages, staged(X))
 
 
+@stored("ensel.library.Forest")
 class Forest(Recipe):
     """A forest, read as the mean of its first trees."""
 
@@ -92,6 +97,7 @@ class Forest(Recipe):
         return model[: stages[-1]]
 
 
+@stored("ensel.library.AdaBoost")
 class AdaBoost(Forest):
     """Boosted trees, read as each class's share of the weighted vote: the margin, within 0 to 1."""
 
@@ -111,6 +117,7 @@ class AdaBoost(Forest):
             yield total / total.sum(axis=1, keepdims=True)
 
 
+@stored("ensel.library.NeuralNet")
 class NeuralNet(Recipe):
     """A perceptron, of which a copy is kept after some of the epochs."""
 
@@ -143,6 +150,7 @@ class NeuralNet(Recipe):
         return {epoch: model[epoch] for epoch in stages}
 
 
+@stored("ensel.library.Neighbours")
 @dataclass(frozen=True, eq=False)
 class Neighbours(Recipe):
     """One search for the most neighbours, read for each k.
@@ -176,6 +184,7 @@ class Neighbours(Recipe):
             yield (total / mass).T
 
 
+@stored("ensel.library.SupportVectors")
 class SupportVectors(Recipe):
     """A kernel machine. Its time grows with the square of the rows, so it takes a sample."""
 
@@ -205,6 +214,7 @@ class SupportVectors(Recipe):
         yield softmax(np.outer(margins, [-1, 1]), axis=1) if is_classifier(model) else margins
 
 
+@stored("ensel.library.FewColumns")
 class FewColumns(Recipe):
     """A model that searches among columns, given only those that matter most to extra trees.
 
@@ -225,6 +235,7 @@ class FewColumns(Recipe):
         return super().outputs(fitted, X[:, columns].clip(low, high), stages)
 
 
+@stored("ensel.library.BinnedRegression")
 class BinnedRegression(Recipe):
     """Regression by a classifier: the mean target of each quantile bin, weighed by its odds."""
 

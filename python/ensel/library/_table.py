@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from scipy.sparse import issparse
 
 from ensel._inputs.arguments import Floats
+from ensel._pickles import stored
 
 _UNSEEN = -1
 
@@ -25,6 +26,7 @@ class Table:
     original: Any  # None unless a model takes the rows as they were given.
 
 
+@stored("ensel.library.Schema")
 @dataclass(frozen=True)
 class Schema:
     """The columns of a table. It only numbers the categories, so it tells a fold nothing."""

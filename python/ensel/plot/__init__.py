@@ -1,6 +1,7 @@
 """Pictures of ensembles, calibration and metrics, and a report that gathers them in one page."""
 
 from ensel._output.extras import require as _require
+from ensel._pickles import publish as _publish
 
 _require("matplotlib", "plot")
 
@@ -12,6 +13,4 @@ from ensel.plot._weights import weights
 
 __all__ = ["metric_map", "reliability", "report", "trajectory", "weights"]
 
-# Pickles name the public module, so that the private ones are free to move.
-for _name in __all__:
-    globals()[_name].__module__ = __name__
+_publish(__name__)

@@ -1,5 +1,6 @@
 """scikit-learn estimators that select an ensemble, or calibrate a classifier."""
 
+from ensel._pickles import publish as _publish
 from ensel.sklearn._calibrated import CalibratedClassifier
 from ensel.sklearn._ensembles import EnsembleSelectionClassifier, EnsembleSelectionRegressor
 from ensel.sklearn._member import Member
@@ -11,6 +12,4 @@ __all__ = [
     "Member",
 ]
 
-# Pickles name the public module, so that the private ones are free to move.
-for _name in __all__:
-    globals()[_name].__module__ = __name__
+_publish(__name__)

@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ensel._inputs.arguments import Floats
+from ensel._output.progress import Progress
+from ensel._pickles import stored
 from ensel._training.data import Data
 from ensel.library import Library
 from ensel.library._build import train
@@ -26,7 +28,7 @@ class Preset:
 
     def train(self, n_jobs: int | None) -> Library:
         """Return the trained library."""
-        return train(self._data, self._schema, self._recipes, None, n_jobs, progress=False)
+        return train(self._data, self._schema, self._recipes, None, n_jobs, Progress(False))
 
 
 def with_all_columns(library: Library, predictions: dict[str, Any]) -> dict[str, Floats]:
@@ -42,6 +44,7 @@ def members_of(library: Library, names: Iterable[str]) -> dict[str, Member]:
     return {name: Member([LibraryModel(library, name)], library.classes, None) for name in names}
 
 
+@stored("ensel.sklearn.LibraryModel")
 @dataclass(frozen=True, eq=False)
 class LibraryModel:
     """One model of a library, with the methods by which a `Member` reads an estimator."""

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ensel._output.progress import Progress
 from ensel.library._build import train
 from ensel.library._inputs import read_data, read_recipes
 from ensel.library._table import Schema
@@ -29,5 +30,7 @@ def train_pool(X: Any, y: Labels, n_train: int, preset: str, seed: int, folder: 
     data = read_data(X, y, None, [split], None, seed)
     # The study's library has only its ten published families.
     recipes = [r for r in read_recipes(preset, None, data) if not r.name.startswith("bundling/")]
-    built = train(data, Schema.of(X), recipes, folder, n_jobs=None, progress=sys.stderr.isatty())
+    built = train(
+        data, Schema.of(X), recipes, folder, n_jobs=None, progress=Progress(sys.stderr.isatty())
+    )
     return Pool(np.stack(list(built.predictions.values())), y[n_train:], built.families)

@@ -1,0 +1,7 @@
+"""Pickles that outlast a version: plain state under lasting names, and the paths of older ones."""
+
+from ensel._pickles.lasting import publish, restore, stored
+
+__all__ = ["publish", "restore", "stored"]
+
+restore.__module__ = __name__  # Every pickle names it, so this path can never change.
