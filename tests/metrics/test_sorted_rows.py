@@ -37,3 +37,22 @@ def test_score_matches_the_reference(metric, n_rows, kind, weights):
 def test_a_perfect_model_has_no_calibration_error():
     y = np.arange(500) % 2
     assert ensel.metrics.calibration_error(y, y.astype(float)) == 0
+
+
+SCORES = {
+    "even": lambda x: x,
+    "crowded at both ends": lambda x: 1 / (1 + np.exp(-15 * x)),
+    "runs of ties": lambda x: np.round(x, 2),
+    "ties among distinct scores": lambda x: np.where(x > 1, 1 + 1e-12 * np.round(x, 1), x),
+    "outliers": lambda x: np.where(np.abs(x) > 2, x * 1e299, x * 1e-299),
+}
+
+
+@pytest.mark.parametrize("kind", SCORES)
+@pytest.mark.parametrize("share_positive", [0.001, 0.3, 0.5, 0.9])
+def test_pairs_counted_in_buckets_are_those_that_a_sort_finds(share_positive, kind):
+    rng = np.random.default_rng(1)
+    y = rng.random(20_000) < share_positive
+    scores = SCORES[kind](y + rng.standard_normal(len(y)))
+    by_sorting = ensel.metrics.roc_auc(y, scores, sample_weight=np.full(len(y), 2))
+    assert ensel.metrics.roc_auc(y, scores) == by_sorting

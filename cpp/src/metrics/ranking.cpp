@@ -1,5 +1,6 @@
 #include "metrics/ranking.hpp"
 
+#include "metrics/pair_count.hpp"
 #include "require.hpp"
 
 namespace ensel {
@@ -37,7 +38,7 @@ Ranking::Ranking(const Truth& truth, size_t column, Team& team)
 }
 
 template <class Item>
-Buffer<Item> Ranking::sorted(const Blended& blended, Team& team) const {
+Buffer<Item> Ranking::by_kind(const Blended& blended, Team& team) const {
   const auto make_item = [](double sum, [[maybe_unused]] double weight) {
     if constexpr (std::is_same_v<Item, double>) {
       return sum;
@@ -63,10 +64,26 @@ Buffer<Item> Ranking::sorted(const Blended& blended, Team& team) const {
       next.negative += 1 - is_positive;
     }
   });
-  const std::span<Item> runs[] = {{items.data() + 1, items.data() + ends.positive},
-                                  {items.data() + ends.positive + 1, items.end()}};
-  for (const std::span<Item> run : runs) sort_by_value(run, team);
   return items;
+}
+
+template <class Item>
+std::array<std::span<Item>, 2> Ranking::runs_of(Buffer<Item>& items) const {
+  Item* const middle = items.data() + slots_.back().positive;
+  return {std::span(items.data() + 1, middle), std::span(middle + 1, items.end())};
+}
+
+template <class Item>
+Buffer<Item> Ranking::sorted(const Blended& blended, Team& team) const {
+  Buffer<Item> items = by_kind<Item>(blended, team);
+  for (const std::span<Item> run : runs_of(items)) sort_by_value(run, team);
+  return items;
+}
+
+double Ranking::pairs_in_order(const Blended& blended, Team& team) const {
+  Buffer<double> sums = by_kind<double>(blended, team);
+  const auto [positives, negatives] = runs_of(sums);
+  return count_pairs_in_order(positives, negatives, team);
 }
 
 template Buffer<double> Ranking::sorted(const Blended&, Team&) const;

@@ -4,6 +4,8 @@
 // on their own and the two runs are merged.
 #pragma once
 
+#include <array>
+
 #include "metrics/scorer.hpp"
 #include "sort.hpp"
 
@@ -53,6 +55,12 @@ class Ranking {
     return visits;
   }
 
+  /// Whether `pairs_in_order` applies: to rows without weights, unless they are so many that its
+  /// scattered reads would cost more than a sort.
+  bool can_count_pairs() const { return !truth_.is_weighted() && truth_.n_rows <= 1 << 21; }
+  /// The pairs whose positive is above their negative, a tie counting a half.
+  double pairs_in_order(const Blended& blended, Team& team) const;
+
  private:
   static constexpr size_t kStretch = 4096;
 
@@ -64,7 +72,13 @@ class Ranking {
   static double weight_of(double) { return 1; }
   static double weight_of(const Weighted& item) { return item.weight; }
 
-  /// A sentinel, the positives rising, a sentinel, the negatives rising.
+  /// A sentinel, the positives, a sentinel, the negatives.
+  template <class Item>
+  Buffer<Item> by_kind(const Blended& blended, Team& team) const;
+  /// The positives and the negatives among those.
+  template <class Item>
+  std::array<std::span<Item>, 2> runs_of(Buffer<Item>& items) const;
+  /// The same, with each run rising.
   template <class Item>
   Buffer<Item> sorted(const Blended& blended, Team& team) const;
 

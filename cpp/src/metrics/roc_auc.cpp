@@ -37,6 +37,9 @@ class RocAuc : public Scorer {
 
  private:
   static double area(const Ranking& ranking, const Blended& blended, Team& team) {
+    if (ranking.can_count_pairs()) {
+      return ranking.pairs_in_order(blended, team) / (ranking.positives() * ranking.negatives());
+    }
     // A power of two rescales without rounding, and keeps products of tiny weights from vanishing.
     const double scale = std::ldexp(1.0, -std::max(std::ilogb(ranking.positives()), -1000));
     Pairs all{scale};
