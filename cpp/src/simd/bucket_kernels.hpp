@@ -34,6 +34,12 @@ struct BucketCells {
   size_t size;
 };
 
+/// A total that favours the candidate, and by about how much.
+struct Reading {
+  double bound;
+  double doubt;
+};
+
 /// The last two read one histogram and clear it. A count that overflows wraps to one of no
 /// greater size, which can only hide mistakes.
 struct BucketKernels {
@@ -42,11 +48,11 @@ struct BucketKernels {
                int32_t* counts);
   /// The summed weight of the pairs whose negative is in a higher bucket than their positive.
   /// `n_pairs` is at least that of all pairs.
-  double (*inversions)(int32_t* counts, size_t n_lines, size_t line_size, double n_pairs);
+  Reading (*inversions)(int32_t* counts, size_t n_lines, size_t line_size, double n_pairs);
   /// The weighted sum of the positives' precisions, counting the negatives in higher buckets, each
   /// `negative_unit` times, and the positives down to the next lower bucket. It is infinite if
   /// overflow has lost some of the `n_positives`.
-  double (*precisions)(int32_t* counts, size_t n_lines, double negative_unit, double n_positives);
+  Reading (*precisions)(int32_t* counts, size_t n_lines, double negative_unit, double n_positives);
 };
 
 }  // namespace ensel::simd

@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "sort.hpp"
+
 namespace ensel {
 namespace {
 
@@ -17,6 +19,15 @@ int32_t position_of(float sum, float knee) {
 
 /// Scatters a sample over n items, whatever pattern they repeat.
 size_t sampled(size_t i, size_t n) { return (i * 2654435761U) % n; }
+
+sorting::Range range_of_sums(std::span<const double> sums, Team& team) {
+  std::vector<sorting::Range> parts(Team::count_chunks(sums.size(), sorting::kChunk));
+  team.split(sums.size(), sorting::kChunk, 0.3, [&](size_t begin, size_t end) {
+    parts[begin / sorting::kChunk] = sorting::range_of(&sums[begin], end - begin);
+  });
+  for (const sorting::Range& part : parts) parts[0].include(part);
+  return parts[0];
+}
 
 }  // namespace
 
@@ -84,8 +95,13 @@ bool RankBuckets::fit(const Blend& blend, int most_bits, Team& team) {
   const double width = spread.width + values_.width;
   const double knee = std::max({width > 0 ? width : below + above, (below + above) * 1e-9, 1e-30});
   map_.knee = static_cast<float>(knee);
-  map_.low = static_cast<float>(-1.5 * below - knee / 8);
-  map_.high = static_cast<float>(1.5 * above + knee);
+  // The range is the sample's, with room for what it missed, but no wider than the sums need.
+  const sorting::Range range = range_of_sums(sums, team);
+  const double room = (values_.high - values_.low) / 8 + knee / 64;
+  const double least_below = std::max(centre - range.low - values_.low, 0.0) + room;
+  const double least_above = std::max(range.high + values_.high - centre, 0.0) + room;
+  map_.low = static_cast<float>(-std::min(1.5 * below + knee / 8, least_below));
+  map_.high = static_cast<float>(std::min(1.5 * above + knee, least_above));
   map_.top = position_of(map_.high, map_.knee) + simd::kStretches;
   n_positions_ = 1.00001 * (map_.top - position_of(map_.low, map_.knee));
 
@@ -123,54 +139,67 @@ bool RankBuckets::fit(const Blend& blend, int most_bits, Team& team) {
   return n_unfit == 0;
 }
 
-void RankBuckets::tighten(std::span<Bound> bounds, int bits, Team& team) const {
-  constexpr size_t kBlock = size_t{1} << 20;
-  const auto& kernels = simd::kernels<simd::BucketKernels>();
+simd::BucketMap RankBuckets::map_for(int bits) const {
   simd::BucketMap map = map_;
-  map.buckets_per_position = static_cast<float>(std::ldexp(1 / n_positions_, bits));
+  map.buckets_per_position = static_cast<float>((1 << bits) / n_positions_);
   map.line_bits = bits - std::countr_zero(uint32_t{simd::kStretches});
   map.line_size = static_cast<int32_t>(kLine * contest_.truth.n_columns);
-  const size_t n_lines = size_t{1} << map.line_bits;
-  const size_t n_counts = n_lines * static_cast<size_t>(map.line_size);
-  const size_t n_cells = bases_.size();
-  const double model_ns = 0.5 * static_cast<double>(n_cells) + 0.05 * static_cast<double>(n_counts);
+  return map;
+}
 
-  // A task's histogram is cleared as it is read, so only its first use pays for that.
-  const double task_ns = std::clamp(model_ns * static_cast<double>(bounds.size()) / 16, 1e4, 1e6);
+void RankBuckets::tighten(std::span<Trial> trials, Team& team) const {
+  constexpr size_t kBlock = size_t{1} << 20;
+  const auto& kernels = simd::kernels<simd::BucketKernels>();
+  const size_t n_cells = bases_.size();
+  const double model_ns = 100 + 0.7 * static_cast<double>(n_cells);
+
+  // The longest go first, so that the threads end together. A task's histogram is cleared as it is
+  // read, so only its first use pays for that.
+  std::ranges::sort(trials, std::greater(), &Trial::bits);
+  const double task_ns = std::clamp(model_ns * static_cast<double>(trials.size()) / 24, 1e4, 3e5);
   const size_t group = Team::items_within(task_ns, model_ns);
-  team.split(bounds.size(), group, model_ns, [&](size_t begin, size_t end) {
-    Buffer<int32_t> counts(n_counts);
+  team.split(trials.size(), group, model_ns, [&](size_t begin, size_t end) {
+    Buffer<int32_t> counts(2 * contest_.truth.n_columns << trials[begin].bits);
     std::ranges::fill(counts, 0);
-    for (Bound& bound : bounds.subspan(begin, end - begin)) {
+    for (Trial& trial : trials.subspan(begin, end - begin)) {
+      const simd::BucketMap map = map_for(trial.bits);
       for (size_t at = 0; at < n_cells; at += kBlock) {
         if (at > 0) team.checkpoint();
         const simd::BucketCells cells{&bases_[at], &offsets_[at],
                                       weights_.empty() ? nullptr : &weights_[at],
                                       std::min(kBlock, n_cells - at)};
-        kernels.deal(contest_.library.floats(bound.model) + at, cells, map, counts.data());
+        kernels.deal(contest_.library.floats(trial.model) + at, cells, map, counts.data());
       }
-      bound.lower = std::max(bound.lower, lowest_loss(counts.data(), n_lines));
+      read(counts.data(), size_t{1} << map.line_bits, trial);
     }
   });
 }
 
-double RankBuckets::lowest_loss(int32_t* counts, size_t n_lines) const {
+void RankBuckets::read(int32_t* counts, size_t n_lines, Trial& trial) const {
   const auto& kernels = simd::kernels<simd::BucketKernels>();
   const size_t line_size = kLine * contest_.truth.n_columns;
-  double total = 0;
+  double highest = 0;
+  double doubt = 0;
   for (const RankedColumn& column : columns_) {
     const double positive_unit = unit_of(column.positives);
     const double negative_unit = unit_of(column.negatives);
     const double n_positives = column.positives / positive_unit;
     const double n_pairs = n_positives * (column.negatives / negative_unit);
     int32_t* histogram = counts + column.index * kLine;
-    total +=
-        curve_ == Curve::roc
-            ? 1 - kernels.inversions(histogram, n_lines, line_size, n_pairs) / n_pairs
-            : kernels.precisions(histogram, n_lines, negative_unit / positive_unit, n_positives) /
-                  n_positives;
+    if (curve_ == Curve::roc) {
+      const simd::Reading inverted = kernels.inversions(histogram, n_lines, line_size, n_pairs);
+      highest += 1 - inverted.bound / n_pairs;
+      doubt += inverted.doubt / n_pairs;
+    } else {
+      const simd::Reading precise =
+          kernels.precisions(histogram, n_lines, negative_unit / positive_unit, n_positives);
+      highest += precise.bound / n_positives;
+      doubt += precise.doubt / n_positives;
+    }
   }
-  return -total / static_cast<double>(columns_.size()) - score_rounding(contest_.truth);
+  const auto n_columns = static_cast<double>(columns_.size());
+  trial.lower = std::max(trial.lower, -highest / n_columns - score_rounding(contest_.truth));
+  trial.estimate = std::isfinite(highest) ? (doubt - highest) / n_columns : INFINITY;
 }
 
 }  // namespace ensel

@@ -12,6 +12,17 @@
 
 namespace ensel {
 
+/// What histograms show of one candidate's loss.
+struct Trial {
+  size_t model;
+  int bits;  ///< There are 2^bits buckets a column.
+  double lower = -INFINITY;
+  double estimate = INFINITY;  ///< With half of the pairs within a bucket in order. It is no bound.
+
+  /// How far the bound falls short of the estimate, times the buckets.
+  double shortfall() const { return (estimate - lower) * (1 << bits); }
+};
+
 class RankBuckets {
  public:
   RankBuckets(const Contest& contest, Curve curve, Team& team);
@@ -19,8 +30,8 @@ class RankBuckets {
   /// Prepares for `tighten` with up to 2^`most_bits` buckets, which may be at most 2^18.
   /// Returns false if the sums do not fit float32.
   bool fit(const Blend& blend, int most_bits, Team& team);
-  /// Raises each bound to what 2^`bits` buckets a column show.
-  void tighten(std::span<Bound> bounds, int bits, Team& team) const;
+  /// Raises each trial's bound to what its buckets show, and sets its estimate. Reorders them.
+  void tighten(std::span<Trial> trials, Team& team) const;
 
  private:
   /// The range of a sample, its median and the distance between its quartiles.
@@ -30,7 +41,8 @@ class RankBuckets {
   static Spread spread_of(std::span<double> sample);
 
   double unit_of(double total_weight) const;
-  double lowest_loss(int32_t* counts, size_t n_lines) const;
+  simd::BucketMap map_for(int bits) const;
+  void read(int32_t* counts, size_t n_lines, Trial& trial) const;
 
   Contest contest_;
   Curve curve_;

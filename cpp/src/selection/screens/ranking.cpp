@@ -1,5 +1,9 @@
 // roc_auc and average_precision: bounds from the pairs that can still flip where those are few, and
-// otherwise from histograms, coarse for every candidate and fine for those near the lead.
+// otherwise from histograms, each just fine enough to rule its candidate out.
+//
+// A histogram's bound falls short of the loss by an amount that halves as its buckets double, and
+// a candidate's distance from the lead shrinks only slowly from step to step. So the last step
+// tells which histogram each candidate needs. A wrong guess costs another, or an exact score.
 #include <bit>
 
 #include "selection/screens/rank_buckets.hpp"
@@ -8,19 +12,21 @@
 namespace ensel {
 namespace {
 
-constexpr double kBucketCellNs = 1.3;
+constexpr double kBucketCellNs = 0.9;
 
 class RankingScreen : public Screen {
  public:
   RankingScreen(const Contest& contest, Curve curve, Team& team)
       : n_cells_(static_cast<double>(contest.truth.n_cells())),
         pairs_(contest, curve),
-        buckets_(contest, curve, team) {
-    // Coarse histograms stay in cache, and take less time to read than to fill.
+        buckets_(contest, curve, team),
+        leads_(contest.library.n_models(), NAN) {
+    // Coarse histograms stay in cache, and fine ones take about as long to read as to fill.
     const int row_bits = static_cast<int>(std::bit_width(contest.truth.n_rows));
     const int most_bits = 19 - static_cast<int>(std::bit_width(contest.truth.n_columns));
-    coarse_bits_ = std::max(std::min({row_bits + 1, std::max(row_bits - 6, 13), most_bits}), 4);
-    fine_bits_ = std::max(std::min(coarse_bits_ + 3, most_bits), coarse_bits_);
+    finest_bits_ = std::max(std::min(row_bits + 2, most_bits), 4);
+    usual_bits_ = std::max(std::min({row_bits + 1, 13, most_bits}), 4);
+    coarsest_bits_ = std::max(usual_bits_ - 2, 4);
   }
 
   std::vector<Bound> shortlist(const Blend& blend, std::span<const size_t> candidates,
@@ -30,31 +36,56 @@ class RankingScreen : public Screen {
     for (const size_t model : candidates) bounds.push_back({model});
     const double buckets_ns = kBucketCellNs * n_cells_ * static_cast<double>(bounds.size());
     if (pairs_.bound(blend, bounds, buckets_ns, team)) return bounds;
-    if (!buckets_.fit(blend, fine_bits_, team)) return bounds;
-    buckets_.tighten(bounds, coarse_bits_, team);
-    if (fine_bits_ > coarse_bits_ && margin.within < INFINITY) refine(bounds, margin, team);
+    if (!buckets_.fit(blend, finest_bits_, team)) return bounds;
+
+    const auto count = static_cast<double>(blend.size() + 1);
+    std::vector<Trial> trials;
+    trials.reserve(candidates.size());
+    for (const size_t model : candidates) {
+      const double gap = leads_[model] / count - margin.within;
+      trials.push_back({model, std::isfinite(gap) ? bits_for(0.7 * gap, shortfall_) : usual_bits_});
+    }
+    buckets_.tighten(trials, team);
+    if (margin.within < INFINITY) refine(trials, margin, team);
+
+    const Trial& leader = *std::ranges::min_element(trials, {}, &Trial::estimate);
+    shortfall_ = leader.shortfall();
+    for (size_t i = 0; i < trials.size(); ++i) {
+      leads_[trials[i].model] = (trials[i].estimate - leader.estimate) * count;
+      bounds[i] = {trials[i].model, trials[i].lower};
+    }
     return bounds;
   }
 
  private:
-  /// Tightens the bounds that are likely to fall short of ruling their candidates out. The leader
-  /// shows how much a coarse bound hides. A wrong guess costs only exact scores.
-  void refine(std::span<Bound> bounds, const Margin& margin, Team& team) const {
-    std::swap(bounds.front(), *std::ranges::min_element(bounds, {}, &Bound::lower));
-    const double coarse = bounds.front().lower;
-    buckets_.tighten(bounds.first(1), fine_bits_, team);
-    const double fine = bounds.front().lower;
-    const double limit = margin.limit(fine + (fine - coarse) / 4);
-    const auto close = std::ranges::partition(
-        bounds.subspan(1), [&](const Bound& bound) { return bound.lower > limit; });
-    buckets_.tighten(close, fine_bits_, team);
+  /// The coarsest histogram whose bound should fall short by less than `gap`, or else the finest.
+  int bits_for(double gap, double shortfall) const {
+    int bits = coarsest_bits_;
+    while (bits < finest_bits_ && gap * (1 << bits) <= shortfall) ++bits;
+    return bits;
+  }
+
+  /// Tries again those that seem to lose, but by too little for their histogram to show it.
+  void refine(std::span<Trial> trials, const Margin& margin, Team& team) const {
+    const double limit = margin.limit(std::ranges::min(trials, {}, &Trial::estimate).estimate);
+    const auto close = std::ranges::partition(trials, [&](const Trial& trial) {
+      return !(trial.lower <= limit && trial.bits < finest_bits_ &&
+               (trial.estimate - limit) * (1 << finest_bits_) > trial.shortfall());
+    });
+    for (Trial& trial : close)
+      trial.bits = bits_for(0.7 * (trial.estimate - limit), trial.shortfall());
+    buckets_.tighten(close, team);
   }
 
   double n_cells_;
   RankPairs pairs_;
   RankBuckets buckets_;
-  int coarse_bits_;
-  int fine_bits_;
+  int coarsest_bits_;
+  int usual_bits_;
+  int finest_bits_;
+  // From the last step with histograms.
+  std::vector<double> leads_;  // The leader's lead over each model, times the picks.
+  double shortfall_ = 0;
 };
 
 std::unique_ptr<Screen> make_ranking_screen(const Contest& contest, Curve curve, Team& team) {
