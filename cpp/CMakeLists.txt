@@ -1,13 +1,18 @@
 find_package(Threads REQUIRED)
+if(ENSEL_PYTHON)
+  find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+endif()
+include(find_headers.cmake)
 
-file(GLOB sources CONFIGURE_DEPENDS src/*.cpp src/calibration/*.cpp src/metrics/*.cpp
-     src/selection/*.cpp src/selection/screens/*.cpp)
-add_library(ensel STATIC ${sources} src/simd/level.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+list(FILTER sources EXCLUDE REGEX "_kernels\\.cpp$")
+add_library(ensel STATIC ${sources})
 add_library(ensel::ensel ALIAS ensel)
 target_compile_features(ensel PUBLIC cxx_std_20)
 target_compile_definitions(ensel PRIVATE ENSEL_VERSION="${PROJECT_VERSION}")
 target_include_directories(ensel PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                            PRIVATE src)
+target_include_directories(ensel SYSTEM PRIVATE ${third_party_headers})
 target_link_libraries(ensel PUBLIC Threads::Threads)
 
 # The kernels are compiled once for each instruction set; simd/level.cpp chooses at run time.
@@ -39,7 +44,6 @@ install(FILES ensel-config.cmake ${CMAKE_CURRENT_BINARY_DIR}/ensel-config-versio
         DESTINATION ${package_dir})
 
 if(ENSEL_PYTHON)
-  find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
   find_package(pybind11 3 CONFIG REQUIRED)
   file(GLOB binding_sources CONFIGURE_DEPENDS bindings/*.cpp)
   pybind11_add_module(_core MODULE ${binding_sources})

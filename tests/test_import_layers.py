@@ -33,7 +33,7 @@ SHARED = ("_inputs.", "_output.", "_pickles")
 
 # Every other import of a private module from outside its own layer.
 EXCEPTIONS = {
-    ("plot", "_ensemble.ensemble"),
+    ("plot", "calibration._fitting"),
     *(("sklearn", f"library.{name}") for name in ("_build", "_inputs", "_table")),
     *(("study", f"library.{name}") for name in ("_build", "_inputs", "_presets", "_table")),
 }

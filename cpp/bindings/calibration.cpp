@@ -87,10 +87,9 @@ ModelMaps from_dicts(size_t n_classes, const Dicts& dicts) {
 
 ModelMaps run_fit_models(const Predictions& predictions,
                          const std::optional<Array<int32_t>>& labels, const Weights& values,
-                         const Weights& weights, const Options& options,
-                         const std::vector<size_t>& skip, int n_threads) {
+                         const Weights& weights, const Options& options, int n_threads) {
   return without_gil(n_threads, [&](const Execution& execution) {
-    return fit_models(predictions, view(labels), view(values), view(weights), options, skip,
+    return fit_models(predictions, view(labels), view(values), view(weights), options, {},
                       execution);
   });
 }
@@ -138,14 +137,10 @@ void bind_calibration(py::module_& module) {
       .def("subset", [](const ModelMaps& maps,
                         const std::vector<size_t>& models) { return maps.subset(models); })
       .def("predict_float32", run_predict<float>, "predictions"_a, "n_threads"_a)
-      .def("predict_float64", run_predict<double>, "predictions"_a, "n_threads"_a)
-      .def("__reduce__", [](const ModelMaps& maps) {
-        return py::make_tuple(py::type::of<ModelMaps>(),
-                              py::make_tuple(maps.n_classes(), to_dicts(maps)));
-      });
+      .def("predict_float64", run_predict<double>, "predictions"_a, "n_threads"_a);
   module.def("pav", run_pav, "y"_a, "weights"_a, "increasing"_a, "n_threads"_a);
   module.def("fit_models", run_fit_models, "predictions"_a, "labels"_a, "values"_a, "weights"_a,
-             "options"_a, "skip"_a, "n_threads"_a);
+             "options"_a, "n_threads"_a);
 }
 
 }  // namespace ensel::bindings

@@ -16,4 +16,8 @@ PYBIND11_MODULE(_core, module) {
   bind_metric(metric);
   py::module_ selection = module.def_submodule("selection");
   bind_selection(selection);
+  py::module_ ensemble = module.def_submodule("ensemble");
+  bind_ensemble(ensemble);
+  py::module_ recipes = module.def_submodule("recipes");
+  bind_recipes(recipes);
 }

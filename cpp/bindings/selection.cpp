@@ -71,7 +71,6 @@ void bind_selection(py::module_& module) {
       .def_readwrite("replace", &SelectOptions::replace)
       .def_readwrite("patience", &SelectOptions::patience)
       .def_readwrite("time_limit", &SelectOptions::time_limit)
-      .def_readwrite("among", &SelectOptions::among)
       .def_readwrite("keep_count", &SelectOptions::keep_count)
       .def_readwrite("keep_share", &SelectOptions::keep_share)
       .def_readwrite("init", &SelectOptions::init)
@@ -80,25 +79,15 @@ void bind_selection(py::module_& module) {
       .def_readwrite("bag_fraction", &SelectOptions::bag_fraction)
       .def_readwrite("bootstrap", &SelectOptions::bootstrap)
       .def_readwrite("seed", &SelectOptions::seed)
-      .def_readwrite("delegate_bags", &SelectOptions::delegate_bags)
       .def_readwrite("max_models", &SelectOptions::max_models)
       .def_readwrite("costs", &SelectOptions::costs)
       .def_readwrite("budget", &SelectOptions::budget)
       .def_readwrite("on_invalid", &SelectOptions::on_invalid)
-      .def_readwrite("progress", &SelectOptions::progress)
-      .def("admit_each", [](const SelectOptions& options, const std::vector<size_t>& models) {
-        return options.admit_each(models);
-      });
+      .def_readwrite("progress", &SelectOptions::progress);
 
   py::class_<Selection>(module, "Selection")
-      .def_property_readonly("counts", [](const Selection& s) { return to_array(s.counts); })
-      .def_property_readonly("order", [](const Selection& s) { return to_indices(s.order); })
-      .def_property_readonly("trajectory",
-                             [](const Selection& s) { return to_array(s.trajectory); })
       .def_readonly("score", &Selection::score)
-      .def_readonly("threshold", &Selection::threshold)
-      .def_readonly("stopped_early", &Selection::stopped_early)
-      .def_readonly("dropped", &Selection::dropped);
+      .def_readonly("threshold", &Selection::threshold);
 
   module.def("select", run_select, "predictions"_a, "targets"_a, "metric"_a, "options"_a,
              "n_threads"_a);

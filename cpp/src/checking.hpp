@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <cfloat>
 #include <vector>
 
 #include "ensel/predictions.hpp"
@@ -22,6 +23,7 @@ struct Domain {
 inline constexpr Domain kProbabilities = {
     0, 1, "probabilities from 0 to 1; convert scores to probabilities, or clip rounding errors"};
 inline constexpr Domain kValues = {-1e100, 1e100, "values within 1e100 of zero; rescale them"};
+inline constexpr Domain kFinite = {-DBL_MAX, DBL_MAX, "finite scores"};
 inline constexpr Domain kScores = {-1e300, 1e300, "scores within 1e300 of zero; rescale them"};
 inline constexpr Domain kAboveMinusOne = {-1 + 0x1p-53, 1e100,
                                           "values above -1 and at most 1e100; clip them"};
@@ -39,6 +41,9 @@ class Checker {
   /// Reads and checks every value of a view of the same models.
   void check_all(const Predictions& view, Team& team);
 
+  bool has_suspects() const {
+    return std::ranges::any_of(suspects_, [](const std::atomic<bool>& is) { return is.load(); });
+  }
   /// Returns the models to drop, or throws, naming `user` as what needs the domain.
   std::vector<size_t> verdict(const std::string& user, OnInvalid on_invalid, Team& team) const;
 

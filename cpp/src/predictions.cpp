@@ -20,10 +20,25 @@ Predictions::Predictions(std::vector<ModelView> models, size_t n_rows, size_t n_
   for (const ModelView& view : models_) require(view.data != nullptr, "predictions is null");
 }
 
+std::string Predictions::name(size_t model) const {
+  return names_.empty() ? join(model) : names_.at(model);
+}
+
 std::string Predictions::describe(size_t model) const {
-  const std::string name = names_.empty() ? join(model) : names_.at(model);
-  const bool is_number = !name.empty() && name.find_first_not_of("0123456789") == std::string::npos;
-  return is_number ? join("model ", name) : join("model '", name, "'");
+  const std::string own = name(model);
+  const bool is_number = !own.empty() && own.find_first_not_of("0123456789") == std::string::npos;
+  return is_number ? join("model ", own) : join("model '", own, "'");
+}
+
+Predictions Predictions::subset(std::span<const size_t> models) const {
+  std::vector<ModelView> views;
+  std::vector<std::string> names;
+  for (const size_t model : models) {
+    require(model < n_models(), "predictions has no model ", model);
+    views.push_back(models_[model]);
+    names.push_back(name(model));
+  }
+  return {std::move(views), n_rows_, n_columns_, std::move(names)};
 }
 
 Predictions Predictions::column(size_t index) const {

@@ -1,4 +1,5 @@
-// Select an ensemble from three models' held-out predictions, and apply it to a new row.
+// Fit an ensemble to three models' held-out predictions, apply it to a new row, and save it.
+// Python's ensel.load reads the same file.
 #include <cstdint>
 #include <ensel/ensel.hpp>
 #include <iostream>
@@ -16,17 +17,17 @@ int main() {
 
   const auto library =
       ensel::Predictions::models_first(held_out.data(), names.size(), labels.size());
-  const ensel::Selection selection =
-      ensel::select(library, {.labels = labels}, ensel::Metric("brier"), {.steps = 5});
-
-  const std::vector<double> weights = selection.weights();
-  for (std::size_t model = 0; model < names.size(); ++model) {
-    std::cout << names[model] << ": " << weights[model] << '\n';
+  ensel::Ensemble ensemble =
+      ensel::auto_select(library, {.labels = labels}, ensel::Metric("brier"));
+  ensemble.set_names(names);
+  for (const std::size_t model : ensemble.members()) {
+    std::cout << names[model] << ": " << ensemble.weights()[model] << '\n';
   }
 
   const std::vector<double> new_row = {0.8, 0.6, 0.5};
   std::vector<double> blended(1);
-  ensel::weighted_mean(ensel::Predictions::models_first(new_row.data(), names.size(), 1), weights,
-                       blended);
+  ensemble.predict(ensel::Predictions::models_first(new_row.data(), names.size(), 1), blended);
   std::cout << "new row: " << blended[0] << '\n';
+
+  ensemble.save("ensemble.json");
 }

@@ -6,11 +6,10 @@ import pkgutil as _pkgutil
 import typing as _typing
 
 from ensel import _core, calibration, metrics
-from ensel._ensemble.ensemble import Ensemble
+from ensel._ensemble.ensemble import Ensemble, load
 from ensel._inputs.metric import Metric
 from ensel._inputs.scoring import score_models
 from ensel._pickles import publish as _publish
-from ensel._saving import load
 from ensel._selection.auto_select import auto_select
 from ensel._selection.cross_validate import CrossValidation, cross_validate
 from ensel._selection.select import select

@@ -6,9 +6,7 @@ import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from ensel._inputs.problem import read_problem
 from ensel.calibration import Beta, Isotonic, Platt, Temperature, VennAbers, calibrate_models
-from ensel.calibration._fitting import fit_models
 
 METHODS = {
     "platt": Platt(logit=True),
@@ -94,14 +92,6 @@ def test_isotonic_takes_real_targets():
     assert not hasattr(method, "classes_")
     with pytest.raises(ValueError, match="too large for float32"):
         calibrate_models(p, y * 1e50, method).predict(p)
-
-
-def test_skipped_models_are_not_read_and_come_out_as_nan():
-    p, y = library()
-    expected = calibrate_models(p, y, "platt").predict(p).T.copy()
-    p[3, 2] = expected[2] = np.nan
-    problem = read_problem(p, y, "rmse", None, None, None, 1)
-    assert_array_equal(fit_models(problem, "platt", 1, [2]).apply(problem.predictions, 1), expected)
 
 
 def test_bad_input_is_named():

@@ -2,12 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.special import expit, logit
 
 import ensel
-from ensel._inputs.predictions import read_predictions
-from ensel.calibration import Isotonic, Platt, Temperature, calibrate_models
-from support.ensembles import METHODS, NAMES, counts_of, every_calibrator, rows
+from ensel._inputs.predictions import Predictions
+from ensel.calibration import Isotonic, Platt, calibrate_models
+from support.ensembles import METHODS, NAMES, counts_of, every_calibrator, output_of, rows
 
 
 @pytest.mark.parametrize("n_columns", [None, 2, 3])
@@ -15,18 +14,15 @@ def test_parts_calibrate_their_members_and_then_their_blend(n_columns):
     ensemble, (p, y), (new, _) = every_calibrator(n_columns), rows(n_columns), rows(n_columns, 1)
     calibrated = [calibrate_models(p, y, method).predict(new) for method in METHODS]
     blends = [np.average(models, 1, counts_of(index)) for index, models in enumerate(calibrated)]
-    outputs = [
-        part.output.predict(blend) for part, blend in zip(ensemble._parts, blends, strict=False)
-    ]
+    outputs = [through(output_of(p, y, index - 1), blend) for index, blend in enumerate(blends)]
     mean = np.mean([*outputs, np.average(new, 1, counts_of(0))], axis=0)
-    assert_allclose(ensemble.predict(new), ensemble._output.predict(mean), rtol=1e-12)
-    assert_array_equal(ensemble._predict_from(read_predictions(new), 1), ensemble.predict(new))
+    assert_allclose(ensemble.predict(new), through(output_of(p, y, 0), mean), rtol=1e-12)
 
 
-def test_calibrators_can_be_made_from_their_parameters():
-    p, classes = np.array([0.1, 0.5, 0.8]), np.array([0, 1])
-    assert_allclose(Platt._from_line(-2, 0.5, classes).predict(p), expit(2 * logit(p) - 0.5))
-    assert_allclose(Temperature._from_temperature(2, classes).predict(p), expit(logit(p) / 2))
+def through(calibrated, blend):
+    return calibrated._models.predict_float64(Predictions((blend,)).native(), 1).reshape(
+        blend.shape
+    )
 
 
 @pytest.mark.parametrize("n_columns", [None, 2, 3])

@@ -70,7 +70,6 @@ def test_a_pickle_loads_and_then_pickles_without_private_paths(name):
     again = pickle.dumps(thing)
     assert_answers_as_released(pickle.loads(again), name)
     private = {module for module, _ in names_in(again) if module.startswith("ensel")}
-    private -= {"ensel._ensemble.ensemble", "ensel.calibration._fitting", "ensel._core.calibration"}
     assert {module for module in private if "._" in module} == {"ensel._pickles"}
 
 

@@ -13,8 +13,7 @@ import numpy as np
 import pytest
 
 import ensel
-from ensel._saving._file import _checksum
-from support.ensembles import every_calibrator, rows
+from support.ensembles import checksum_of, every_calibrator, rows
 
 LIBRARY = Path(__file__).parents[1] / "library" / "version_1"
 VALUES = [
@@ -88,7 +87,7 @@ def mutate_saved(data, rng):
     contents = json.loads(data)
     envelope = {key: contents.pop(key) for key in ("format", "version", "checksum")}
     contents = mutate_fields(contents, rng)
-    return json.dumps(envelope | contents | {"checksum": _checksum(contents)}).encode()
+    return json.dumps(envelope | contents | {"checksum": checksum_of(contents)}).encode()
 
 
 def mutate_unchecked(data, rng):
@@ -116,7 +115,7 @@ ENSEMBLES = {
 @pytest.mark.parametrize("kind", ENSEMBLES)
 def test_a_saved_ensemble(kind, mutate, tmp_path):
     def check(ensemble):
-        layout = ensemble._layout
+        layout = ensemble._origin.layout
         if np.prod(layout.row_shape) < 100:
             p = np.full((5, layout.n_models, *layout.row_shape), 1 / max((*layout.row_shape, 2)))
             assert np.isfinite(ensemble.predict(p.swapaxes(1, layout.model_axis))).all()

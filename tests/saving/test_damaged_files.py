@@ -7,8 +7,7 @@ import numpy as np
 import pytest
 
 import ensel
-from ensel._saving import _file
-from ensel._saving._reading import read_ensemble
+from ensel._ensemble import saving
 
 SAVED = Path(__file__).with_name("version_1.json")
 TEXT = SAVED.read_text()
@@ -32,7 +31,7 @@ DAMAGED = {
     "other JSON": ("[1, 2]", "not written by Ensemble.save"),
     "a changed digit": (TEXT.replace('"counts": [1', '"counts": [4', 1), "checksum"),
     "a repeated key": (TEXT.replace("{", '{"score": 1,', 1), "repeats a key"),
-    "newer": (edited(version=2, future=[]), "version 2, .* upgrade ensel"),
+    "newer": (edited(version=99, future=[]), "version 99, .* upgrade ensel"),
     "no version": (edited(version="1"), "version must be a whole number"),
     "very deep": ("[" * 200_000, "nested"),
     "deep": (edited(settings={"a": json.loads("[" * 40 + "]" * 40)}), "nested"),
@@ -40,7 +39,7 @@ DAMAGED = {
     "no parts": (edited(parts=[]), "parts must be a list of at least one part"),
     "a pick too high": (edited(order=[4], trajectory=[1]), r"order\[0\] must be .* from 0 to 3"),
     "no trajectory": (edited(order=[0]), "trajectory must be a list"),
-    "NaN": (edited(threshold=np.nan), "threshold must be a finite number"),
+    "NaN": (edited(threshold=np.nan), "not valid JSON"),
     "a lossy type": (edited(classes={"dtype": "bool", "labels": [0, 2]}), "values of type bool"),
     "a wrong option": (edited(metric={"name": "f1", "options": {"eps": 1}}), "metric is not"),
 }
@@ -55,7 +54,7 @@ def test_the_error_names_the_file_and_the_fault(fault, tmp_path):
 
 def test_the_size_limit_holds_both_ways(tmp_path, monkeypatch):
     ensemble = ensel.load(SAVED)
-    monkeypatch.setattr(_file, "MAX_BYTES", 1000)
+    monkeypatch.setattr(saving, "MAX_BYTES", 1000)
     with pytest.raises(ValueError, match="it is over 1,000 bytes"):
         ensel.load(SAVED)
     with pytest.raises(ValueError, match="over the limit of 1,000"):
@@ -76,21 +75,23 @@ def places(value):
             yield from places(value[key])
 
 
-def test_any_changed_field_is_refused_at_once_or_leaves_a_working_ensemble():
-    contents = _file.read_document(SAVED)
+def test_any_changed_field_is_refused_at_once_or_leaves_a_working_ensemble(tmp_path):
+    contents = json.loads(edited())
     refusals, n_loaded = [], 0
     for parent, key in places(contents):
+        if parent is contents and key in ("format", "version", "checksum"):
+            continue
         kept = parent[key]
         for value in (None, True, -1, 0, 3, 1e300, 10**400, "curve", [], [[]], {}):
             parent[key] = copy.deepcopy(value)
             try:
-                ensemble = read_ensemble(contents)
+                ensemble = load(json.dumps(contents), tmp_path)
             except ValueError as error:
                 refusals.append(str(error))
                 continue
-            predicted = ensemble.predict(P.swapaxes(1, ensemble._layout.model_axis))
+            predicted = ensemble.predict(P.swapaxes(1, ensemble._origin.layout.model_axis))
             assert ((predicted >= 0) & (predicted <= 1)).all()
             n_loaded += repr(ensemble).startswith("<Ensemble")
         parent[key] = kept
     assert 0 < n_loaded < len(refusals)
-    assert all(message.startswith("it is damaged: ") for message in refusals)
+    assert all(": it is damaged: " in message for message in refusals)

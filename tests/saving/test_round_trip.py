@@ -10,7 +10,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import ensel
-from support.ensembles import every_calibrator, rows
+from support.ensembles import checksum_of, every_calibrator, rows
 
 
 def reloaded(ensemble, folder):
@@ -43,7 +43,7 @@ def test_every_attribute_comes_back(metric, tmp_path):
         copy = reloaded(ensemble, tmp_path)
         for name in ("weights", "score", "order", "trajectory", "classes", "threshold"):
             assert_array_equal(getattr(copy, name), getattr(ensemble, name), strict=True)
-        assert (copy.stopped_early, copy._settings) == (False, ensemble._settings)
+        assert (copy.stopped_early, copy._origin.settings) == (False, ensemble._origin.settings)
         again = [one.recalibrate(p.T, y, "beta").score for one in (copy, ensemble)]
         assert_array_equal(*again)
 
@@ -74,7 +74,8 @@ def test_names_keep_their_type(name, tmp_path):
     ids=ascii,
 )
 def test_classes_keep_their_type(y, tmp_path):
-    ensemble = dataclasses.replace(ensel.select([[0.2, 0.7]], [0, 1], "log_loss"), classes=y)
+    fitted = ensel.select([[0.2, 0.7]], [0, 1], "log_loss")
+    ensemble = ensel.Ensemble(fitted._native, dataclasses.replace(fitted._origin, classes=y))
     assert_array_equal(reloaded(ensemble, tmp_path).classes, y, strict=True)
 
 
@@ -96,3 +97,16 @@ def test_a_file_of_version_1_still_predicts_the_same():
     assert ensemble.classes.tolist() == ["no", "yes"]
     assert list(ensemble.members) == ["tree", 7, ("net", 0.5), "svm"]
     assert_allclose(ensemble.predict(np.array(known["given"])), known["expected"], rtol=1e-14)
+
+
+def test_the_checksum_is_that_of_pythons_spelling_of_any_number_or_text(tmp_path):
+    rng = np.random.default_rng(0)
+    numbers = rng.integers(2**63 - 2**52, size=2000).view(np.float64).tolist()
+    rounded = (rng.integers(1, 999, 500) * 10.0 ** rng.integers(-9, 20, 500)).tolist()
+    texts = ["".join(map(chr, range(start, start + 40))) for start in (0, 100, 0xD7F0, 0xFFF0)]
+    names = list(dict.fromkeys([*numbers, *rounded, *texts, -(10**30), 10**400]))
+    ensemble = ensel.select(np.ones((2, len(names))), [1, 2], "rmse", names=names)
+    assert list(reloaded(ensemble, tmp_path)._origin.layout.names) == names
+    contents = json.loads((tmp_path / "saved.json").read_text())
+    envelope = {key: contents.pop(key) for key in ("format", "version", "checksum")}
+    assert envelope["checksum"] == checksum_of(contents)

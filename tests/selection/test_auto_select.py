@@ -166,7 +166,7 @@ def test_cross_validation_of_pure_noise_reports_chance():
 def test_progress_ends_its_line(capsys):
     auto_select(BINARY, make_problem(BINARY, 100, 10), progress=True)
     shown = capsys.readouterr().err
-    assert "recipe 3, step" in shown
+    assert "step 1,800 of 1,800" in shown
     assert shown.endswith("\n")
 
 

@@ -1,14 +1,13 @@
 """An ensemble that holds every kind of calibrator, in every place."""
 
-import dataclasses
+import hashlib
+import json
 
 import numpy as np
 
 import ensel
-from ensel._ensemble.ensemble import Part
-from ensel._inputs.problem import read_problem
-from ensel.calibration import Isotonic
-from ensel.calibration._fitting import fit_models, fit_output
+from ensel._core import ensemble as native
+from ensel.calibration import Isotonic, calibrate_models
 
 NAMES = ["tree", 7, ("net", 0.5), "svm"]
 METHODS = ["platt", Isotonic(interpolation="step"), "beta", "temperature", "venn_abers"]
@@ -30,21 +29,35 @@ def counts_of(part):
 
 def every_calibrator(n_columns=None, n_rows=60):
     p, y = rows(n_columns, n_rows=n_rows)
-    labels = np.array(["no", "yes", "yet"])[y]
-    problem = read_problem(p, labels, "log_loss", None, None, NAMES, 1)
     parts = [
-        Part(
+        native.Part(
             counts_of(index),
-            fit_models(problem, method, 1).subset(np.flatnonzero(counts_of(index))),
-            fit_output(p[:, 0], problem, METHODS[index - 1]),
+            calibrated(p, y, method)._models.subset(np.flatnonzero(counts_of(index))),
+            output_of(p, y, index - 1)._models,
         )
         for index, method in enumerate(METHODS)
     ]
-    return dataclasses.replace(
-        ensel.select(p, labels, "log_loss", names=NAMES),
-        order=None,
-        trajectory=None,
-        _parts=(*parts, Part(counts_of(0))),
-        _output=fit_output(p[:, 1], problem, "platt"),
-        _settings={"bags": 20},
+    plain = ensel.select(p, np.array(["no", "yes", "yet"])[y], "log_loss", names=NAMES)
+    formula = native.Formula(
+        4,
+        n_columns or 1,
+        len(plain.classes),
+        [*parts, native.Part(counts_of(0))],
+        output_of(p, y, 0)._models,
     )
+    return ensel.Ensemble(native.Ensemble(formula), plain._origin)
+
+
+def output_of(p, y, method):
+    """A calibration of one model, to stand for that of a blend."""
+    return calibrated([p[:, 0]], y, METHODS[method])
+
+
+def calibrated(p, y, method):
+    return calibrate_models(p, y, method, classes=np.unique(y))
+
+
+def checksum_of(contents):
+    """As docs/saving.md defines it."""
+    canonical = json.dumps(contents, sort_keys=True, separators=(",", ":"))
+    return hashlib.sha256(canonical.encode()).hexdigest()

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "ensel/calibration.hpp"
+#include "ensel/ensemble.hpp"
 #include "ensel/execution.hpp"
 #include "ensel/metric.hpp"
 #include "ensel/predictions.hpp"
+#include "ensel/recipes.hpp"
 #include "ensel/selection.hpp"

@@ -65,9 +65,13 @@ class Predictions {
   size_t n_columns() const { return n_columns_; }
   const ModelView& model(size_t index) const { return models_[index]; }
 
+  /// The model's name, or else its index.
+  std::string name(size_t model) const;
   /// "model 3", or "model 'lgbm'" if it has a name.
   std::string describe(size_t model) const;
 
+  /// Some of the models, under the names or indices that they had.
+  Predictions subset(std::span<const size_t> models) const;
   /// The same models with only one of their columns.
   Predictions column(size_t index) const;
   /// The same shape and names, over other memory.

@@ -41,4 +41,9 @@ void check(const Softmax& map);
 void evaluate(const Softmax& map, const double* cells, size_t n_rows, size_t n_columns,
               double* out);
 
+/// Of one model's maps, as ModelMaps holds them.
+bool needs_probabilities(std::span<const Map> maps);
+void evaluate(std::span<const Map> maps, const double* cells, size_t n_rows, size_t n_columns,
+              double* out);
+
 }  // namespace ensel::calibration

@@ -11,7 +11,6 @@
 namespace ensel::calibration {
 namespace {
 
-constexpr Domain kFinite = {-DBL_MAX, DBL_MAX, "finite scores"};
 constexpr size_t kNeighbours = 16;  // Models that may share a cache line, and so share a task.
 
 /// Some rows of one model as doubles: in place if they already are, and otherwise a copy.
@@ -74,15 +73,9 @@ class Suspects {
   Checker of_probabilities_;
 };
 
-bool needs_probabilities(const Options& options) {
+bool method_needs_probabilities(const Options& options) {
   const bool has_choice = options.method == Method::platt || options.method == Method::temperature;
   return options.method == Method::beta || (has_choice && options.scores == Scores::probabilities);
-}
-
-bool needs_probabilities(const Map& map) {
-  if (const auto* sigmoid = std::get_if<Sigmoid>(&map)) return sigmoid->logit;
-  if (const auto* softmax = std::get_if<Softmax>(&map)) return !softmax->from_logits;
-  return std::holds_alternative<BetaMap>(map);
 }
 
 /// Whether each row is of this class.
@@ -141,40 +134,6 @@ struct Fitter {
   }
 };
 
-void evaluate_column(const Map& any, const double* scores, size_t n, double* out) {
-  std::visit(
-      [&]<class Kind>(const Kind& map) {
-        if constexpr (!std::is_same_v<Kind, Softmax>) evaluate(map, scores, n, out);
-      },
-      any);
-}
-
-void evaluate_model(std::span<const Map> maps, const double* cells, size_t n_rows, size_t n_columns,
-                    double* out) {
-  if (const auto* softmax = std::get_if<Softmax>(&maps[0])) {
-    return evaluate(*softmax, cells, n_rows, n_columns, out);
-  }
-  if (n_columns == 1) return evaluate_column(maps[0], cells, n_rows, out);
-  Buffer<double> column(n_rows);
-  Buffer<double> result(n_rows);
-  const size_t first = n_columns - maps.size();
-  for (size_t k = first; k < n_columns; ++k) {
-    for (size_t row = 0; row < n_rows; ++row) column[row] = cells[row * n_columns + k];
-    evaluate_column(maps[k - first], column.data(), n_rows, result.data());
-    for (size_t row = 0; row < n_rows; ++row) out[row * n_columns + k] = result[row];
-  }
-  for (double* row = out; row != out + n_rows * n_columns; row += n_columns) {
-    if (n_columns == 2) {
-      row[0] = 1 - row[1];
-      continue;
-    }
-    double total = 0;
-    for (size_t k = 0; k < n_columns; ++k) total += row[k];
-    const double uniform = 1 / static_cast<double>(n_columns);
-    for (size_t k = 0; k < n_columns; ++k) row[k] = total > 0 ? row[k] / total : uniform;
-  }
-}
-
 template <class Out>
 void predict_all(const ModelMaps& maps, const Predictions& predictions, std::span<Out> out,
                  const Execution& execution) {
@@ -195,13 +154,12 @@ void predict_all(const ModelMaps& maps, const Predictions& predictions, std::spa
     const std::vector<Map>& own = maps.models()[model];
     if (own.empty()) return std::fill(to.begin(), to.end(), NAN);
     const Cells cells(predictions, model, begin, end, team);
-    const bool strict = std::ranges::any_of(own, [](auto& m) { return needs_probabilities(m); });
-    if (!suspects.admit(model, cells.domain(team), strict)) return;
+    if (!suspects.admit(model, cells.domain(team), needs_probabilities(own))) return;
     if constexpr (std::is_same_v<Out, double>) {
-      evaluate_model(own, cells.values.data(), end - begin, n_columns, to.data());
+      evaluate(own, cells.values.data(), end - begin, n_columns, to.data());
     } else {
       Buffer<double> wide(to.size());
-      evaluate_model(own, cells.values.data(), end - begin, n_columns, wide.data());
+      evaluate(own, cells.values.data(), end - begin, n_columns, wide.data());
       require(
           maps.n_classes() > 0 || magnitude(kernels().extent(wide.data(), to.size())) <= FLT_MAX,
           "the calibrated values are too large for float32; rescale y");
@@ -289,7 +247,7 @@ ModelMaps fit_models(const Predictions& predictions, std::span<const int32_t> la
       if (skipped[model]) continue;
       const Cells cells(predictions, model, 0, n_rows, team);
       const Domain* domain = cells.domain(team);
-      if (!suspects.admit(model, domain, needs_probabilities(options))) continue;
+      if (!suspects.admit(model, domain, method_needs_probabilities(options))) continue;
       maps[model] = fitter.fit(cells.values, n_columns,
                                domain == &kProbabilities && options.scores != Scores::plain);
     }

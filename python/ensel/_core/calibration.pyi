@@ -51,6 +51,5 @@ def fit_models(
     values: _Floats | None,
     weights: _Floats | None,
     options: Options,
-    skip: Sequence[int],
     n_threads: int,
 ) -> ModelMaps: ...

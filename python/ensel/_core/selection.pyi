@@ -27,7 +27,6 @@ class SelectOptions:
     replace: bool
     patience: int | None
     time_limit: float | None
-    among: list[int]
     keep_count: int | None
     keep_share: float | None
     init: int
@@ -36,29 +35,17 @@ class SelectOptions:
     bag_fraction: float
     bootstrap: bool
     seed: int
-    delegate_bags: Callable[[list[int]], list[Bag]] | None
     max_models: int | None
     costs: list[float]
     budget: float | None
     on_invalid: OnInvalid
     progress: Callable[[int, int], None] | None
-    def admit_each(self, models: list[int]) -> list[int]: ...
 
 class Selection:
-    @property
-    def counts(self) -> NDArray[np.float64]: ...
-    @property
-    def order(self) -> NDArray[np.intp]: ...
-    @property
-    def trajectory(self) -> NDArray[np.float64]: ...
     @property
     def score(self) -> float: ...
     @property
     def threshold(self) -> float | None: ...
-    @property
-    def stopped_early(self) -> bool: ...
-    @property
-    def dropped(self) -> list[int]: ...
 
 def select(
     predictions: Predictions,

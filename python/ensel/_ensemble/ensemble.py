@@ -3,69 +3,33 @@
 import math
 import os
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ensel._core import selection as native
-from ensel._core.predictions import weighted_mean
+from ensel._core import ensemble as native
+from ensel._core import recipes
+from ensel._ensemble import saving
+from ensel._ensemble.first_state import from_first_state
+from ensel._ensemble.saving import Origin
 from ensel._inputs.arguments import Floats, check_same_index, count_threads
 from ensel._inputs.metric import Metric
-from ensel._inputs.predictions import Layout, Predictions, read_members
+from ensel._inputs.predictions import read_members
 from ensel._inputs.problem import Problem, make_problem
-from ensel._inputs.scoring import assess
 from ensel._output.html import notebook_table
 from ensel.calibration._calibrator import Calibrator
-from ensel.calibration._fitting import FittedModels, as_calibrator, fit_output
+from ensel.calibration._fitting import as_calibrator
 
 _MEMBERS_SHOWN = 8
 
 
-@dataclass(frozen=True, eq=False)
-class Part:
-    """One blend of the models. An ensemble predicts the mean of its parts."""
-
-    # One a model. They stay unscaled, so that predictions round as they did during selection.
-    counts: Floats
-    models: FittedModels | None = None  # Of this part's own members, in index order.
-    output: Calibrator | None = None
-
-    def predict(
-        self, members: NDArray[np.intp], predictions: Predictions, n_threads: int
-    ) -> Floats:
-        """Blend ``predictions``, which holds the models numbered in ``members`` and no others."""
-        counts = self.counts[members]
-        if self.models is not None:
-            own = np.flatnonzero(counts)
-            calibrated = self.models.apply(predictions.only(own.tolist()), n_threads)
-            predictions, counts = Predictions(calibrated), counts[own]
-        mean = weighted_mean(predictions.native(), counts, n_threads)
-        mean = mean.reshape(-1, *predictions.row_shape)
-        return mean if self.output is None else self.output._apply(mean, n_threads)
-
-
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Ensemble:
     """A weighted mean of models, as returned by `select`. It is not built directly.
 
     It keeps no predictions and no targets, and it pickles.
-
-    Attributes
-    ----------
-    score : float
-        The metric of `predict` on the rows used for selection, or those given to `recalibrate`.
-    order : ndarray of int or None
-        Every pick, as the model's index. The weights may come from only the first of them.
-    trajectory : ndarray of float or None
-        The score after each pick. Both are None unless one selection made the ensemble.
-    classes : ndarray or None
-        The classes in order, of which the last of two is positive; None if ``y`` held values.
-    threshold : float or None
-        The cut that a two-class threshold metric used: positive where ``predict() >= threshold``.
-    stopped_early : bool
-        Whether ``patience`` or ``time_limit`` ended the selection.
 
     Examples
     --------
@@ -77,30 +41,53 @@ class Ensemble:
     array([5.])
     """
 
-    score: float
-    order: NDArray[np.intp] | None
-    trajectory: Floats | None
-    classes: NDArray[Any] | None
-    threshold: float | None
-    stopped_early: bool
-    _parts: tuple[Part, ...]
-    _layout: Layout
-    _metric_name: str  # Not the Metric, whose function may be one that does not pickle.
-    _metric_options: dict[str, Any] | None  # Of a built-in metric; None for a function.
-    _output: Calibrator | None = None  # Applied to the mean of the parts.
-    _settings: dict[str, Any] = field(default_factory=dict)  # For the record, as JSON can hold it.
+    _native: native.Ensemble
+    _origin: Origin
+    _state_version = 2
 
     @property
     def weights(self) -> Floats:
         """One weight for each model given: none negative, and summing to 1."""
-        weights: Floats = np.mean([part.counts / part.counts.sum() for part in self._parts], axis=0)
-        return weights
+        return self._native.weights
 
     @property
     def members(self) -> dict[Any, float]:
-        """The weights that are not zero, in input order, by name or else by index."""
-        keys, weights = self._layout.keys, self.weights
-        return {keys[model]: float(weights[model]) for model in np.flatnonzero(weights).tolist()}
+        """The weights of the models that `predict` reads, in input order, by name or index."""
+        keys, weights = self._origin.layout.keys, self.weights
+        return {keys[model]: float(weights[model]) for model in self._native.members}
+
+    @property
+    def score(self) -> float:
+        """The metric of `predict` on the rows it was fitted to, or those given to `recalibrate`."""
+        return self._native.score
+
+    @property
+    def order(self) -> NDArray[np.intp] | None:
+        """Every pick, as the model's index, or None unless one selection made the ensemble.
+
+        The weights may come from only the first of them.
+        """
+        return np.array(picks, np.intp) if (picks := self._native.order) else None
+
+    @property
+    def trajectory(self) -> Floats | None:
+        """The score after each pick of `order`."""
+        return np.array(scores) if (scores := self._native.trajectory) else None
+
+    @property
+    def classes(self) -> NDArray[Any] | None:
+        """The classes in order, the last of two being positive; None if ``y`` held values."""
+        return self._origin.classes
+
+    @property
+    def threshold(self) -> float | None:
+        """The cut of a two-class threshold metric: positive where ``predict() >= threshold``."""
+        return self._native.threshold
+
+    @property
+    def stopped_early(self) -> bool:
+        """Whether ``patience`` or ``time_limit`` ended the work."""
+        return self._native.stopped_early
 
     def predict(self, predictions: Any, *, n_jobs: int | None = None) -> Floats:
         """Blend the members' predictions for new rows. Other models are not read.
@@ -119,9 +106,9 @@ class Ensemble:
             Probabilities or values, in the shape of one model's.
         """
         n_threads = count_threads(n_jobs)
-        members = np.flatnonzero(self.weights)
-        given = read_members(predictions, self._layout, members.tolist(), self.classes)
-        return self._blend(members, given, n_threads)
+        layout = self._origin.layout
+        given = read_members(predictions, layout, self._native.members, self.classes)
+        return self._native.predict(given.native(), n_threads).reshape(-1, *layout.row_shape)
 
     def recalibrate(
         self,
@@ -164,30 +151,24 @@ class Ensemble:
         array([10., 20.])
         """
         calibrator = as_calibrator("method", method)
-        n_jobs = calibrator.n_jobs if n_jobs is None else n_jobs
-        n_threads = count_threads(n_jobs)
-        parts = tuple(replace(part, output=None) for part in self._parts)
-        bare = replace(self, _parts=parts, _output=None)
-        blend = bare.predict(predictions, n_jobs=n_jobs)
-
-        if self._metric_options is None:  # This one only decides how y is read.
-            metric = Metric("mae" if self.classes is None else "log_loss")
-        else:
-            metric = Metric(self._metric_name, **self._metric_options)
-        problem = make_problem(Predictions((blend,)), y, metric, sample_weight, self.classes)
-        if len(problem.y) != len(blend):
-            raise ValueError(f"predictions has {len(blend)} rows, but y has {len(problem.y)}")
+        n_threads = count_threads(calibrator.n_jobs if n_jobs is None else n_jobs)
+        origin = self._origin
+        given = read_members(predictions, origin.layout, self._native.members, self.classes)
+        # In place of a function, a metric that only decides how y is read.
+        metric = origin.metric or Metric("mae" if self.classes is None else "log_loss")
+        problem = make_problem(given, y, metric, sample_weight, self.classes)
+        if len(problem.y) != given.n_rows:
+            raise ValueError(f"predictions has {given.n_rows} rows, but y has {len(problem.y)}")
         if isinstance(predictions, Mapping):
             predictions = predictions[next(iter(self.members))]
         check_same_index(predictions=predictions, y=y, sample_weight=sample_weight)
 
-        output = fit_output(blend, problem, calibrator, n_threads)
-        settings = self._settings | {"recalibrate": repr(calibrator)}
-        result = replace(bare, score=math.nan, _output=output, _settings=settings)
-        if self._metric_options is None:
-            return result
-        judged = assess(output._apply(blend, n_threads), problem, n_threads)
-        return replace(result, score=judged.score, threshold=judged.threshold)
+        options = calibrator._options_for(problem.sample_weight)
+        result = recipes.recalibrate(self._native, *problem.native(), options, n_threads)
+        if origin.metric_options is None:
+            result.score = math.nan
+        settings = origin.settings | {"recalibrate": repr(calibrator)}
+        return Ensemble(result, replace(origin, settings=settings))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the ensemble as JSON, for `ensel.load`. The file is replaced whole or not at all.
@@ -202,21 +183,18 @@ class Ensemble:
         TypeError
             If a name or class is not text, a finite number, a bool, None or a tuple of them.
         """
-        from ensel._saving import save  # That module imports this one.
+        saving.write(self._native, self._origin, path)
 
-        save(self, path)
+    def __getstate__(self) -> dict[str, Any]:
+        # The JSON goes without names and classes, since it cannot hold all that a pickle can.
+        return {"json": self._native.to_json(native.Description()), **vars(self._origin)}
 
-    def _predict_from(self, predictions: Predictions, n_threads: int) -> Floats:
-        """Predict from every model's predictions, already read and in the ensemble's layout."""
-        members = np.flatnonzero(self.weights)
-        return self._blend(members, predictions.only(members.tolist()), n_threads)
-
-    def _blend(self, members: NDArray[np.intp], given: Predictions, n_threads: int) -> Floats:
-        blend = self._parts[0].predict(members, given, n_threads)
-        for part in self._parts[1:]:
-            blend += part.predict(members, given, n_threads)
-        blend /= len(self._parts)
-        return blend if self._output is None else self._output._apply(blend, n_threads)
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "json" in state:
+            fitted = native.Ensemble.from_json(state.pop("json"))
+        else:
+            fitted, state = from_first_state(state)
+        vars(self).update(_native=fitted, _origin=Origin(**state))
 
     def __repr__(self) -> str:
         members: list[tuple[Hashable, float]] = sorted(
@@ -226,30 +204,60 @@ class Ensemble:
         if len(members) > _MEMBERS_SHOWN:
             shown.append("...")
         return (
-            f"<Ensemble of {len(members)} from {self._layout.n_models} models, "
-            f"{self._metric_name} {self.score:.6g}: {{{', '.join(shown)}}}>"
+            f"<Ensemble of {len(members)} from {self._origin.layout.n_models} models, "
+            f"{self._origin.metric_name} {self.score:.6g}: {{{', '.join(shown)}}}>"
         )
 
     def _repr_html_(self) -> str:
         members = self.members
-        caption = f"Ensemble of {len(members):,} from {self._layout.n_models:,} models"
+        caption = f"Ensemble of {len(members):,} from {self._origin.layout.n_models:,} models"
         if not math.isnan(self.score):
-            caption += f": {self._metric_name} {self.score:.6g} on the rows it was fitted to"
+            caption += f": {self._origin.metric_name} {self.score:.6g} on the rows it was fitted to"
         return notebook_table(members, caption)
 
 
-def ensemble_from(selection: native.Selection, problem: Problem) -> Ensemble:
-    """Return the ensemble that a native selection describes."""
-    order = selection.order
-    return Ensemble(
-        score=selection.score,
-        order=order if len(order) else None,
-        trajectory=selection.trajectory if len(order) else None,
-        classes=problem.classes,
-        threshold=selection.threshold,
-        stopped_early=selection.stopped_early,
-        _parts=(Part(selection.counts),),
-        _layout=problem.predictions.layout,
-        _metric_name=problem.metric.name,
-        _metric_options=None if problem.metric._is_function else problem.metric._options,
-    )
+def load(path: str | os.PathLike[str]) -> Ensemble:
+    """Read an ensemble that `Ensemble.save` wrote. It predicts the same, bit for bit.
+
+    The file is only data: loading runs no code from it.
+
+    Parameters
+    ----------
+    path : str or path-like
+        The file.
+
+    Returns
+    -------
+    Ensemble
+
+    Raises
+    ------
+    ValueError
+        If the file is damaged, larger than 256 MiB, or in a newer format.
+
+    Examples
+    --------
+    >>> import ensel, tempfile
+    >>> ensemble = ensel.select({"low": [0, 1], "high": [2, 3]}, [1, 2], "rmse")
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     ensemble.save(f"{folder}/ensemble.json")
+    ...     load(f"{folder}/ensemble.json").members
+    {'low': 0.5, 'high': 0.5}
+    """
+    return Ensemble(*saving.read(path))
+
+
+def ensemble_of(fitted: native.Ensemble, problem: Problem, **settings: Any) -> Ensemble:
+    """Name what the native library fitted, and record those settings that were given."""
+    metric = problem.metric
+    record = {name: _recorded(value) for name, value in settings.items() if value is not None}
+    options = None if metric._is_function else metric._options
+    layout = problem.predictions.layout
+    return Ensemble(fitted, Origin(layout, problem.classes, metric.name, options, record))
+
+
+def _recorded(setting: Any) -> Any:
+    """Return a setting as JSON can hold it."""
+    value = setting.item() if isinstance(setting, np.generic) else setting
+    is_plain = isinstance(value, int | str) or (isinstance(value, float) and math.isfinite(value))
+    return value if is_plain else repr(value)

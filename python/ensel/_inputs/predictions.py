@@ -71,6 +71,10 @@ class Predictions:
         keys = self.layout.keys
         return Predictions(tuple(self.models[m] for m in models), tuple(keys[m] for m in models))
 
+    def mean(self, weights: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Return the weighted mean of the models."""
+        return native.weighted_mean(self.native(), weights, 0).reshape(-1, *self.row_shape)
+
     def native(self) -> native.Predictions:
         # Names made from file names may hold characters that UTF-8 cannot.
         names = [str(name).encode(errors="backslashreplace") for name in self.names or ()]

@@ -12,7 +12,8 @@ import types
 # By the public module whose import brings them back.
 _MOVED = {
     "ensel": {
-        "ensel._ensemble.Part": "ensel._ensemble.ensemble:Part",
+        "ensel._ensemble.Part": "types:SimpleNamespace",
+        "ensel.calibration._fitting.FittedModels": "types:SimpleNamespace",
         "ensel._predictions.Layout": "ensel._inputs.predictions:Layout",
     },
 }

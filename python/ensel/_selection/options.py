@@ -1,7 +1,8 @@
 """Selection's settings, translated for the native library, which checks how they fit together."""
 
+import contextlib
 import numbers
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ensel._core import selection as native
@@ -14,6 +15,7 @@ from ensel._inputs.arguments import (
     check_number,
 )
 from ensel._inputs.predictions import Layout
+from ensel._output.progress import Progress, ProgressOption
 
 _ON_INVALID = {"raise": native.OnInvalid.RAISE, "drop": native.OnInvalid.DROP}
 _MAX_MODELS = 2**31 - 1
@@ -70,6 +72,17 @@ def as_options(
         options.budget = check_number("budget", budget)
     options.on_invalid = as_on_invalid(on_invalid)
     return options
+
+
+@contextlib.contextmanager
+def showing_progress(options: native.SelectOptions, option: ProgressOption) -> Iterator[None]:
+    """Have the native call that takes these options report its steps, if that is wanted."""
+    with Progress(option) as progress:
+        if progress:
+            options.progress = lambda done, planned: progress.report(
+                done, planned, f"step {done:,} of {planned:,}"
+            )
+        yield
 
 
 def _as_costs(costs: Any, layout: Layout) -> list[float]:

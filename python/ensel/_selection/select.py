@@ -1,21 +1,21 @@
 """Greedy ensemble selection in one native call."""
 
-import dataclasses
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any, Literal
 
 from numpy.typing import ArrayLike
 
-from ensel._ensemble.ensemble import Ensemble, ensemble_from
+from ensel._core import recipes
+from ensel._ensemble.ensemble import Ensemble, ensemble_of
 from ensel._inputs.advice import advise_on_selection
 from ensel._inputs.arguments import Seed, as_seed, count_threads
 from ensel._inputs.metric import Metric
-from ensel._inputs.predictions import find_invalid
 from ensel._inputs.problem import read_problem
-from ensel._selection.options import as_options
-from ensel._selection.run import Run, for_the_record, part_of
+from ensel._output.progress import ProgressOption
+from ensel._selection.distributed import bag_runner
+from ensel._selection.options import as_options, showing_progress
 from ensel.calibration._calibrator import Calibrator
-from ensel.calibration._fitting import as_calibrator, fit_output, targets_for
+from ensel.calibration._fitting import as_calibrator
 
 
 def select(
@@ -44,7 +44,7 @@ def select(
     on_invalid: Literal["raise", "drop"] = "raise",
     n_jobs: int | None = None,
     random_state: Seed = 0,
-    progress: bool = False,
+    progress: ProgressOption = False,
 ) -> Ensemble:
     """Build an ensemble by adding, step by step, the model that helps the metric most.
 
@@ -104,8 +104,9 @@ def select(
         The most threads to use. By default, every usable CPU. No result depends on it.
     random_state : int, Generator, RandomState or None, default 0
         The seed for the bags, or a generator to draw it from; None is NumPy's global one.
-    progress : bool, default False
-        Whether to count the steps on standard error.
+    progress : bool or callable, default False
+        Whether to count the steps on standard error; or ``function(done, planned)``, to be told
+        of them about every 50 ms and at the end.
 
     Returns
     -------
@@ -135,28 +136,20 @@ def select(
         "random_state": as_seed(random_state),
     }
     options = as_options(problem.predictions.layout, costs=costs, **settings)
-    if calibrate_output is not None:
-        calibrate_output = settings["calibrate_output"] = as_calibrator(
-            "calibrate_output", calibrate_output
+    calibrations = {}
+    for name, method in [("calibrate", calibrate), ("calibrate_output", calibrate_output)]:
+        if method is not None:
+            settings[name] = as_calibrator(name, method)
+            calibrations[name] = settings[name]._options_for(problem.sample_weight)
+
+    with showing_progress(options, progress):
+        fitted = recipes.select(
+            *problem.native(),
+            options,
+            calibrations.get("calibrate"),
+            calibrations.get("calibrate_output"),
+            bag_runner(problem, n_threads) if bags > 1 else None,
+            n_threads,
         )
-        targets_for(calibrate_output, problem)  # Any refusal comes before the work.
-
-    with Run(problem, n_threads, time_limit, progress) as run:
-        calibrators, library = None, problem
-        if calibrate is not None:
-            settings["calibrate"] = as_calibrator("calibrate", calibrate)
-            invalid = find_invalid(problem.predictions, on_invalid)
-            calibrators, library = run.calibrate(problem, settings["calibrate"], invalid)
-        selection = run.select(library, options)
-    advise_on_selection(problem, selection.dropped)
-
-    ensemble = dataclasses.replace(
-        ensemble_from(selection, problem),
-        _parts=(part_of(selection.counts, calibrators),),
-        _settings=for_the_record(settings),
-    )
-    if calibrate_output is None:
-        return ensemble
-    blend = ensemble._predict_from(problem.predictions, n_threads)
-    output = fit_output(blend, problem, calibrate_output, n_threads)
-    return run.assessed(dataclasses.replace(ensemble, _output=output))
+    advise_on_selection(problem, fitted.dropped)
+    return ensemble_of(fitted, problem, **settings)

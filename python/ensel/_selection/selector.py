@@ -7,8 +7,9 @@ from typing import Any, Literal, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ensel._core import recipes
 from ensel._core import selection as native
-from ensel._ensemble.ensemble import Ensemble, ensemble_from
+from ensel._ensemble.ensemble import Ensemble, ensemble_of
 from ensel._inputs.advice import advise_on_selection
 from ensel._inputs.arguments import Floats, as_array, check_count, check_number, count_threads
 from ensel._inputs.metric import Metric
@@ -96,7 +97,8 @@ class Selector:
 
     def ensemble(self) -> Ensemble:
         """Return the ensemble of all the current picks. Later changes do not affect it."""
-        return ensemble_from(self._call(self._engine.selection), self._problem)
+        selection, problem = self._call(self._engine.selection), self._problem
+        return ensemble_of(recipes.to_ensemble(selection, *problem.native()), problem)
 
     def _call(self, method: Callable[..., _Result], *arguments: Any) -> _Result:
         # The engine serves one call at a time. Another thread waits; a metric or a signal handler

@@ -3,7 +3,7 @@
 import abc
 import contextlib
 import inspect
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -81,8 +81,9 @@ class Calibrator(abc.ABC):
         weights = as_weights(sample_weight, len(targets))
         n_threads = count_threads(self.n_jobs)
         with self._explaining(given):
-            maps = self._fit_maps(Predictions((given,)), targets, weights, (), n_threads)
-        return self._adopt(maps, found)
+            self._maps = self._fit_maps(Predictions((given,)), targets, weights, n_threads)
+        self.classes_ = found
+        return self
 
     def predict(self, scores: ArrayLike) -> Floats:
         """Return the calibrated scores.
@@ -137,10 +138,15 @@ class Calibrator(abc.ABC):
         predictions: Predictions,
         targets: NDArray[Any],
         weights: Floats | None,
-        skip: Sequence[int],
         n_threads: int,
     ) -> native.ModelMaps:
         """Fit each model to int32 class indices or float64 values, leaving ``self`` as it is."""
+        labels, values = (None, targets) if targets.dtype.kind == "f" else (targets, None)
+        options = self._options_for(weights)
+        return native.fit_models(predictions.native(), labels, values, weights, options, n_threads)
+
+    def _options_for(self, weights: Floats | None) -> native.Options:
+        """Return the native options, with a warning if these weights do not suit the method."""
         if weights is not None and self._counts_rows:
             mean = weights.sum() / np.count_nonzero(weights > 0)
             if mean < _LIGHT_WEIGHT:
@@ -149,15 +155,7 @@ class Calibrator(abc.ABC):
                     "as counts of rows, and few rows pull every probability toward 0.5; rescale "
                     "the weights to average 1"
                 )
-        labels, values = (None, targets) if targets.dtype.kind == "f" else (targets, None)
-        options = self._options()
-        return native.fit_models(
-            predictions.native(), labels, values, weights, options, skip, n_threads
-        )
-
-    def _adopt(self, maps: native.ModelMaps, classes: NDArray[Any] | None) -> Self:
-        self._maps, self.classes_ = maps, classes
-        return self
+        return self._options()
 
     def _apply(self, scores: NDArray[Any], n_threads: int) -> Floats:
         """Calibrate a real array of one model's scores, keeping its shape."""

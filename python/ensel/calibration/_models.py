@@ -6,12 +6,13 @@ from typing import Any
 
 from numpy.typing import ArrayLike, NDArray
 
+from ensel._core.calibration import ModelMaps
 from ensel._inputs.advice import advise_on_class_order
 from ensel._inputs.arguments import count_threads
 from ensel._inputs.predictions import Layout, Predictions, check_class_columns, read_predictions
 from ensel._inputs.problem import read_problem
 from ensel.calibration._calibrator import Calibrator
-from ensel.calibration._fitting import FittedModels, as_calibrator, fit_models
+from ensel.calibration._fitting import apply_maps, as_calibrator
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -30,9 +31,10 @@ class CalibratedModels:
     """
 
     classes: NDArray[Any] | None
-    _models: FittedModels
+    _models: ModelMaps
     _layout: Layout
     _method: Calibrator
+    _state_version = 2
 
     def predict(self, predictions: Any, *, n_jobs: int | None = None) -> Any:
         """Calibrate the same models' predictions for new rows.
@@ -59,7 +61,7 @@ class CalibratedModels:
                 f"calibration was fitted on the like of {(given.n_rows, *self._layout.row_shape)}"
             )
         check_class_columns(predictions, self.classes)
-        calibrated = self._models_of(given, is_frame).apply(given, n_threads)
+        calibrated = apply_maps(self._models_of(given, is_frame), given, n_threads)
         if hasattr(predictions, "iloc"):
             index, columns = predictions.index, predictions.columns
             return type(predictions)(calibrated.T, index=index, columns=columns, copy=False)
@@ -70,16 +72,24 @@ class CalibratedModels:
             return list(calibrated)
         return calibrated.swapaxes(0, given.model_axis)
 
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_models": (self._models.n_classes, self._models.to_dicts())}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        models = state["_models"]  # ensel 0.1 kept them in an object.
+        maps = ModelMaps(*models) if isinstance(models, tuple) else models.maps
+        vars(self).update(state, _models=maps)
+
     def __repr__(self) -> str:
         return f"<CalibratedModels: {self._layout.n_models} by {self._method}>"
 
-    def _models_of(self, given: Predictions, is_frame: bool) -> FittedModels:
+    def _models_of(self, given: Predictions, is_frame: bool) -> ModelMaps:
         layout = self._layout
         if given.names is not None and given.names != layout.names:
             position = {key: model for model, key in enumerate(layout.keys)}
             unknown = [name for name in given.names if name not in position]
             if not unknown:
-                return self._models.subset(position[name] for name in given.names)
+                return self._models.subset([position[name] for name in given.names])
             if layout.names is not None or not is_frame:
                 raise ValueError(
                     f"predictions holds {unknown[0]!r}, which was not calibrated; leave it out"
@@ -129,6 +139,8 @@ def calibrate_models(
     # The metric only decides whether y is read as numbers or as labels.
     metric = "mse" if calibrator._takes_as_values(y) else "log_loss"
     problem = read_problem(predictions, y, metric, sample_weight, classes, names, model_axis)
-    models = fit_models(problem, calibrator, n_threads)
+    if problem.classes is None and problem.predictions.row_shape not in ((), (1,)):
+        raise ValueError("quantiles, or other columns of values, cannot be calibrated")
+    models = calibrator._fit_maps(problem.predictions, problem.y, problem.sample_weight, n_threads)
     advise_on_class_order(problem)
     return CalibratedModels(problem.classes, models, problem.predictions.layout, calibrator)

@@ -1,9 +1,8 @@
 """Calibration by a sigmoid of the scores."""
 
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ensel._core import calibration as native
 from ensel._inputs.arguments import check_flag
@@ -59,12 +58,6 @@ class Platt(Calibrator):
             line["intercept"] - line["slope"] * line["center"] for line in self._fitted_maps()
         ]
         return offsets[0] if len(offsets) == 1 else np.array(offsets)
-
-    @classmethod
-    def _from_line(cls, a: float, b: float, classes: NDArray[Any] | None) -> Self:
-        """Return ``Platt(logit=True)`` for two classes, with ``a_ = a`` and ``b_ = b``."""
-        line = {"logit": True, "scale": 1.0, "center": 0.0, "slope": a, "intercept": b}
-        return cls(logit=True)._adopt(native.ModelMaps(2, [[{"kind": "sigmoid", **line}]]), classes)
 
     def _options(self) -> native.Options:
         if isinstance(self.logit, str) and self.logit == "auto":

@@ -1,9 +1,5 @@
 """Calibration by dividing every logit by one number."""
 
-from typing import Any, Self
-
-from numpy.typing import NDArray
-
 from ensel._core import calibration as native
 from ensel._inputs.arguments import check_flag
 from ensel.calibration._calibrator import Calibrator
@@ -45,13 +41,6 @@ class Temperature(Calibrator):
     def temperature_(self) -> float:
         """The fitted ``T``."""
         return float(self._fitted_maps()[0]["temperature"])
-
-    @classmethod
-    def _from_temperature(cls, t: float, classes: NDArray[Any] | None) -> Self:
-        """Return ``Temperature()`` with ``temperature_ = t``; no ``classes`` stands for two."""
-        softmax = {"kind": "softmax", "temperature": t, "from_logits": False}
-        n_classes = 2 if classes is None else len(classes)
-        return cls()._adopt(native.ModelMaps(n_classes, [[softmax]]), classes)
 
     def _options(self) -> native.Options:
         from_logits = check_flag("from_logits", self.from_logits)

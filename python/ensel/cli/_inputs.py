@@ -91,12 +91,12 @@ def read_files(
 def member_predictions(ensemble: ensel.Ensemble, files: "PredictionFiles") -> dict[Any, Any]:
     """Return what `predict` takes, even if the ensemble was selected on arrays in Python."""
     predictions = {key: files.predictions[str(key)] for key in ensemble.members}
-    shape = ensemble._layout.row_shape
-    is_built_in = ensemble._metric_options is not None
+    shape = ensemble._origin.layout.row_shape
+    is_built_in = ensemble._origin.metric_options is not None
     if (
         ensemble.classes is not None
         and is_built_in
-        and not ensel.Metric(ensemble._metric_name)._reads_order
+        and not ensel.Metric(ensemble._origin.metric_name)._reads_order
     ):
         _check_probabilities(files, [str(key) for key in predictions])
     for key, values in predictions.items():

@@ -10,8 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 import ensel
 from ensel import Ensemble, Metric
-from ensel._ensemble.ensemble import Part
-from ensel._inputs.arguments import Floats, check_number, count_threads
+from ensel._inputs.arguments import Floats, check_number
 from ensel._inputs.metric import as_metric
 from ensel._inputs.predictions import find_invalid
 from ensel._inputs.problem import Problem
@@ -71,7 +70,7 @@ def report(
     """
     check_ensemble(ensemble)
     metric, validated = as_metric(metric), _check_scores(scores)
-    every_model = range(ensemble._layout.n_models)
+    every_model = range(ensemble._origin.layout.n_models)
     problem = read_rows(ensemble, every_model, predictions, y, metric, sample_weight)
     blend = ensemble.predict(predictions)
     # Selection may have dropped models that hold NaN.
@@ -108,11 +107,11 @@ def _summary(ensemble: Ensemble, problem: Problem) -> str:
     name = ", ".join([metric.name, *(f"{option}={value}" for option, value in options.items())])
     text = (
         f"{counted(len(ensemble.members), 'member')} from "
-        f"{counted(ensemble._layout.n_models, 'model')}, "
+        f"{counted(ensemble._origin.layout.n_models, 'model')}, "
         f"selected on {counted(len(problem.y), rows)}. "
         f"Scores are {name}: {'higher' if metric.greater_is_better else 'lower'} is better."
     )
-    if n_invalid := ensemble._layout.n_models - len(problem.predictions.models):
+    if n_invalid := ensemble._origin.layout.n_models - len(problem.predictions.models):
         text += f" Left out for holding NaN or inf: {counted(n_invalid, 'model')}."
     if ensemble.threshold is not None:
         text += f" A row is called positive from {ensemble.threshold:.6g} up."
@@ -148,7 +147,7 @@ def _selection_scores(problem: Problem, blend: Floats, alone: dict[Hashable, flo
 
 def _families(ensemble: Ensemble) -> str:
     """Return the families' weights, if every name reads "family/model"."""
-    names = [str(key) for key in ensemble._layout.keys]
+    names = [str(key) for key in ensemble._origin.layout.keys]
     families = [name.partition("/")[0] for name in names]
     if not all("/" in name for name in names) or not 1 < len(set(families)) < len(names):
         return ""
@@ -197,7 +196,8 @@ def _labels(problem: Problem, blend: Floats) -> NDArray[Any] | None:
 
 
 def _calibration(ensemble: Ensemble, problem: Problem, labels: NDArray[Any], blend: Floats) -> str:
-    steps = [ensemble._output, *(s for part in ensemble._parts for s in (part.models, part.output))]
+    formula = ensemble._native.formula
+    steps = [formula.output, *(s for part in formula.parts for s in (part.models, part.output))]
     curves = {"ensemble": blend}
     if any(step is not None for step in steps):
         raw = _mean(problem, ensemble.members)
@@ -274,7 +274,7 @@ def _mean(problem: Problem, weights: Mapping[Hashable, float]) -> Floats:
     """Return the weighted mean of the models as they were given."""
     given = problem.predictions
     counts = np.array([weights.get(key, 0.0) for key in given.layout.keys])
-    return Part(counts).predict(np.arange(len(counts)), given, count_threads(None))
+    return given.mean(counts)
 
 
 def _are_probabilities(values: NDArray[Any]) -> bool:

@@ -28,14 +28,14 @@ def read_rows(
     sample_weight: ArrayLike | None,
 ) -> Problem:
     """Return the problem of these models alone, with the ensemble's classes."""
-    keys = [ensemble._layout.keys[model] for model in models]
+    keys = [ensemble._origin.layout.keys[model] for model in models]
     is_keyed = isinstance(predictions, Mapping)
     if is_keyed and (missing := [key for key in keys if key not in predictions]):
         raise ValueError(
             f"predictions lacks the model {missing[0]!r}; give every model that selection was "
             "given, not only the members"
         )
-    given = read_members(predictions, ensemble._layout, models, ensemble.classes)
+    given = read_members(predictions, ensemble._origin.layout, models, ensemble.classes)
     classes = ensemble.classes if metric._takes_labels else None
     problem = make_problem(given, y, metric, sample_weight, classes)
     if len(problem.y) != given.n_rows:

@@ -1,0 +1,85 @@
+#include "ensel/recipes.hpp"
+
+#include <pybind11/functional.h>
+
+#include "bindings.hpp"
+
+namespace ensel::bindings {
+namespace {
+
+using Calibration = std::optional<calibration::Options>;
+
+/// Gets copies of the bags' models, by name, and of the labels, values and weights; the metric's
+/// name; and the options.
+using PythonBagRunner = std::function<std::vector<Bag>(
+    py::list models, py::tuple targets, const std::string& metric, SelectOptions options)>;
+
+BagRunner native_runner(const PythonBagRunner& run_bags) {
+  if (!run_bags) return {};
+  return [&run_bags](const Predictions& predictions, const Targets& targets, const Metric& metric,
+                     const SelectOptions& options, const std::vector<size_t>& models) {
+    const py::gil_scoped_acquire gil;
+    py::list copies;
+    for (const size_t& model : models) {
+      Array<double> copy({predictions.n_rows(), predictions.n_columns()});
+      weighted_mean(predictions.subset({&model, 1}), std::array{1.0},
+                    {copy.mutable_data(), static_cast<size_t>(copy.size())});
+      copies.append(py::make_tuple(model, py::bytes(predictions.name(model)), copy));
+    }
+    const auto rows = py::make_tuple(to_array(targets.labels), to_array(targets.values),
+                                     to_array(targets.weights));
+    return run_bags(copies, rows, metric.name(), options);
+  };
+}
+
+Ensemble run_select_ensemble(const Predictions& predictions, const Targets& targets,
+                             const Metric& metric, const SelectOptions& options,
+                             const Calibration& models, const Calibration& output,
+                             const PythonBagRunner& run_bags, int n_threads) {
+  return without_gil(n_threads, [&](const Execution& execution) {
+    return select_ensemble(predictions, targets, metric, options, {models, output},
+                           native_runner(run_bags), execution);
+  });
+}
+
+RecipeOptions recipe_options(const SelectOptions& options, const PythonBagRunner& run_bags) {
+  return {.time_limit = options.time_limit,
+          .max_models = options.max_models,
+          .costs = options.costs,
+          .budget = options.budget,
+          .on_invalid = options.on_invalid,
+          .seed = static_cast<uint32_t>(options.seed),
+          .progress = options.progress,
+          .run_bags = native_runner(run_bags)};
+}
+
+Ensemble run_auto_select(const Predictions& predictions, const Targets& targets,
+                         const Metric& metric, const SelectOptions& options, bool calibrate,
+                         const PythonBagRunner& run_bags, int n_threads) {
+  const RecipeOptions settings = recipe_options(options, run_bags);
+  return without_gil(n_threads, [&](const Execution& execution) {
+    return auto_select(predictions, targets, metric, settings, calibrate, execution);
+  });
+}
+
+Ensemble run_recalibrate(const Ensemble& ensemble, const Predictions& predictions,
+                         const Targets& targets, const Metric& metric,
+                         const calibration::Options& options, int n_threads) {
+  return without_gil(n_threads, [&](const Execution& execution) {
+    return recalibrate(ensemble, predictions, targets, metric, options, execution);
+  });
+}
+
+}  // namespace
+
+void bind_recipes(py::module_& module) {
+  module.def("select", run_select_ensemble, "predictions"_a, "targets"_a, "metric"_a, "options"_a,
+             "calibrate"_a, "calibrate_output"_a, "run_bags"_a, "n_threads"_a);
+  module.def("auto_select", run_auto_select, "predictions"_a, "targets"_a, "metric"_a, "options"_a,
+             "calibrate"_a, "run_bags"_a, "n_threads"_a);
+  module.def("recalibrate", run_recalibrate, "ensemble"_a, "predictions"_a, "targets"_a, "metric"_a,
+             "options"_a, "n_threads"_a);
+  module.def("to_ensemble", to_ensemble, "selection"_a, "predictions"_a, "targets"_a, "metric"_a);
+}
+
+}  // namespace ensel::bindings

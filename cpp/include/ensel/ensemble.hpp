@@ -1,0 +1,93 @@
+// A fitted ensemble: how it predicts, how it scored, and its saved form.
+//
+// The numbers that decide a prediction are a Formula, which is checked once, when an Ensemble is
+// made from it. The rest is a record, which is saved and loaded but changes no prediction.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "ensel/calibration.hpp"
+#include "ensel/execution.hpp"
+#include "ensel/predictions.hpp"
+
+namespace ensel {
+
+/// The limits of a saved file.
+inline constexpr size_t kMaxSavedBytes = size_t{256} << 20;
+inline constexpr size_t kMaxSavedDepth = 32;
+
+/// One weighted mean of the models, which may be calibrated before and after.
+struct Part {
+  /// One a model. They stay unscaled, so that predictions round as they did during selection.
+  std::vector<double> counts;
+  std::optional<calibration::ModelMaps> models = {};  ///< Of those whose count is above 0.
+  std::optional<calibration::ModelMaps> output = {};
+};
+
+/// The mean of the parts, then the output's calibration.
+struct Formula {
+  size_t n_models = 0;
+  size_t n_columns = 1;
+  size_t n_classes = 0;  ///< 0 for values.
+  std::vector<Part> parts = {};
+  std::optional<calibration::ModelMaps> output = {};
+};
+
+/// What a saved file says of an ensemble's origin. Names and classes may be of any type that the
+/// caller's language has, so each text here is JSON, in the form that docs/saving.md gives.
+struct Description {
+  std::string metric = R"({"name": "custom", "options": null})";
+  std::string settings = "{}";
+  std::string names = "null";
+  std::string classes = {};  ///< If empty, the classes are their own indices.
+  int model_axis = 1;
+  bool has_column_axis = false;  ///< Whether a lone column has an axis of its own.
+};
+
+class Ensemble {
+ public:
+  explicit Ensemble(Formula formula) { set_formula(std::move(formula)); }
+
+  const Formula& formula() const { return formula_; }
+  void set_formula(Formula formula);
+  /// The models that `predict` reads, rising.
+  const std::vector<size_t>& members() const { return members_; }
+  /// One for each model.
+  std::vector<double> weights() const;
+  /// The models' names, or none. A name that is not text is given as JSON.
+  std::vector<std::string> names() const;
+  void set_names(std::span<const std::string> names);
+
+  /// Writes the prediction to `out`, of shape (rows, columns). Give every model, or only the
+  /// members.
+  void predict(const Predictions& predictions, std::span<double> out,
+               const Execution& execution = {}) const;
+
+  /// The file is replaced whole or not at all. A failure to read or write throws
+  /// std::filesystem::filesystem_error, and a damaged file std::invalid_argument.
+  void save(const std::filesystem::path& path) const;
+  static Ensemble load(const std::filesystem::path& path);
+  /// A file's contents, in UTF-8 and of any size.
+  std::string to_json() const;
+  static Ensemble from_json(std::string_view text);
+
+  double score = 0;                 ///< The metric of `predict` on the rows that it was fitted to.
+  std::optional<double> threshold;  ///< The cut that a two-class threshold metric used.
+  bool stopped_early = false;       ///< By `patience` or `time_limit`.
+  std::vector<size_t> order;        ///< Every pick, if one selection made the ensemble.
+  std::vector<double> trajectory;   ///< The score after each.
+  std::vector<size_t> dropped;      ///< The models left out by `OnInvalid::drop`. Not saved.
+  Description description;
+
+ private:
+  Formula formula_;
+  std::vector<size_t> members_;
+};
+
+}  // namespace ensel

@@ -1,0 +1,73 @@
+#include "ensel/ensemble.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "require.hpp"
+
+namespace ensel {
+namespace {
+
+constexpr double kLargestCount = 1e100;
+
+void check_maps(const std::optional<calibration::ModelMaps>& maps, size_t n_models,
+                const Formula& formula, const std::string& place) {
+  if (!maps) return;
+  const size_t n_classes = maps->n_classes();
+  if (formula.n_classes == 0) {
+    require(formula.n_columns == 1, place, " cannot calibrate several columns of values");
+    require(n_classes == 0 || n_classes == 2, place, ".n_classes must be 0 or 2; got ", n_classes);
+  } else {
+    require(n_classes == formula.n_classes, place, ".n_classes must be ", formula.n_classes,
+            "; got ", n_classes);
+  }
+  require(maps->models().size() == n_models &&
+              std::ranges::none_of(maps->models(), [](auto& own) { return own.empty(); }),
+          place, ".maps must be ", n_models, " lists, none empty");
+}
+
+void check_part(const Part& part, const Formula& formula, const std::string& place) {
+  require(part.counts.size() == formula.n_models, place, ".counts must be ", formula.n_models,
+          " numbers, one a model");
+  const auto is_member = [](double count) {
+    return count >= 1 / kLargestCount && count <= kLargestCount;
+  };
+  const auto n_members = static_cast<size_t>(std::ranges::count_if(part.counts, is_member));
+  const auto n_others = static_cast<size_t>(std::ranges::count(part.counts, 0.0));
+  require(n_members > 0 && n_members + n_others == formula.n_models, place,
+          ".counts must be each 0 or from 1e-100 to 1e+100, and not all 0");
+  check_maps(part.models, n_members, formula, place + ".models");
+  check_maps(part.output, 1, formula, place + ".output");
+}
+
+}  // namespace
+
+void Ensemble::set_formula(Formula formula) {
+  require(formula.n_columns > 0 && (formula.n_classes == 0 ||
+                                    formula.n_classes == std::max<size_t>(formula.n_columns, 2)),
+          "the columns must be at least 1, and match any classes");
+  require(!formula.parts.empty(), "parts must be a list of at least one part");
+  for (size_t i = 0; i < formula.parts.size(); ++i) {
+    check_part(formula.parts[i], formula, join("parts[", i, "]"));
+  }
+  check_maps(formula.output, 1, formula, "output");
+  std::vector<size_t> members;
+  for (size_t model = 0; model < formula.n_models; ++model) {
+    const auto reads = [&](const Part& part) { return part.counts[model] > 0; };
+    if (std::ranges::any_of(formula.parts, reads)) members.push_back(model);
+  }
+  formula_ = std::move(formula);
+  members_ = std::move(members);
+}
+
+std::vector<double> Ensemble::weights() const {
+  std::vector<double> weights(formula_.n_models);
+  for (const Part& part : formula_.parts) {
+    const double total = std::accumulate(part.counts.begin(), part.counts.end(), 0.0);
+    for (const size_t model : members_) weights[model] += part.counts[model] / total;
+  }
+  for (double& weight : weights) weight /= static_cast<double>(formula_.parts.size());
+  return weights;
+}
+
+}  // namespace ensel

@@ -1,0 +1,167 @@
+// The reader. Every fault is found here or by the Ensemble's constructor, and none by `predict`.
+#include <set>
+
+#include "ensemble/field.hpp"
+#include "ensemble/format.hpp"
+
+namespace ensel {
+namespace saving {
+namespace {
+
+using namespace calibration;
+
+/// Returns the contents of a file whose format, version and checksum are sound.
+Json open_envelope(std::string_view text) {
+  Json file = parse(text, kMaxSavedDepth);
+  const auto take = [&](const char* key) {
+    Json value = file.value(key, Json(""));
+    file.erase(key);
+    return value;
+  };
+  require(file.is_object() && take("format") == kFormat,
+          R"(it was not written by Ensemble.save, as it lacks "format": ")", kFormat, "\"");
+  const Json version = take("version");
+  require(version.is_number_unsigned() && version >= 1,
+          "it is damaged: version must be a whole number from 1");
+  require(version <= kNewestVersion, "it is in format version ", version.get<size_t>(),
+          ", and this ensel reads up to ", kNewestVersion, "; upgrade ensel");
+  const Json stated = take("checksum");
+  require(stated.is_null() || stated == checksum(file),
+          "it is damaged: its contents do not match its checksum; restore or save it again "
+          "(after a deliberate edit, set \"checksum\" to null)");
+  return file;
+}
+
+Curve read_curve(const Field& field) {
+  field.allow({"kind", "knots", "values", "step"});
+  field["kind"].require(field["kind"].text() == "curve", "curve");
+  return {field["knots"].numbers(), field["values"].numbers(), field["step"].flag()};
+}
+
+Map read_map(const Field& field) {
+  const std::string_view kind = kMapKinds[field["kind"].choice(kMapKinds)];
+  const auto number = [&](const char* key) { return field[key].number(); };
+  if (kind == "sigmoid") {
+    field.allow({"kind", "logit", "scale", "center", "slope", "intercept"});
+    return Sigmoid{field["logit"].flag(), number("scale"), number("center"), number("slope"),
+                   number("intercept")};
+  }
+  if (kind == "beta") {
+    field.allow({"kind", "a", "b", "c"});
+    return BetaMap{number("a"), number("b"), number("c")};
+  }
+  if (kind == "softmax") {
+    field.allow({"kind", "temperature", "from_logits"});
+    return Softmax{number("temperature"), field["from_logits"].flag()};
+  }
+  if (kind == "venn_abers") {
+    field.allow({"kind", "p0", "p1"});
+    return VennAbers{read_curve(field["p0"]), read_curve(field["p1"])};
+  }
+  return read_curve(field);
+}
+
+ModelMaps read_maps(const Field& field) {
+  field.allow({"n_classes", "maps"});
+  const size_t n_classes = field["n_classes"].whole(0);
+  auto models = field["maps"].each([](const Field& model) { return model.each(read_map); });
+  try {
+    return {n_classes, std::move(models)};
+  } catch (const std::invalid_argument& error) {
+    field["maps"].refuse(join("is not a calibration (", error.what(), ")"));
+  }
+}
+
+Part read_part(const Field& field) {
+  field.allow({"counts", "models", "output"});
+  return {field["counts"].numbers(), field["models"].unless_null(read_maps),
+          field["output"].unless_null(read_maps)};
+}
+
+/// A model's name or a class, in which a list stands for a tuple.
+std::string read_label(const Field& field) {
+  field.require(!field.json().is_object(), "text, a number or a list");
+  if (field.json().is_array()) field.each(read_label);
+  return spell(field.json(), false);
+}
+
+void check_labels(const Field& field, size_t count) {
+  const std::vector<std::string> labels = field.each(read_label);
+  field.require(labels.size() == count && std::set(labels.begin(), labels.end()).size() == count,
+                join(count, " distinct values"));
+}
+
+Formula read_formula(const Field& file) {
+  const Field layout = file["layout"];
+  layout.allow({"n_models", "row_shape", "model_axis", "names"});
+  const auto shape = layout["row_shape"].each([](const Field& size) { return size.whole(1); });
+  layout["row_shape"].require(shape.size() <= 1, "empty, or one number of columns");
+  const size_t n_columns = shape.empty() ? 1 : shape[0];
+  return {.n_models = layout["n_models"].whole(1),
+          .n_columns = n_columns,
+          .n_classes = file["classes"].is_null() ? 0 : std::max<size_t>(n_columns, 2),
+          .parts = file["parts"].each(read_part),
+          .output = file["output"].unless_null(read_maps)};
+}
+
+Description read_description(const Field& file, const Formula& formula) {
+  const Field metric = file["metric"];
+  metric.allow({"name", "options"});
+  metric["name"].text();
+  metric["options"].require(metric["options"].is_null() || metric["options"].json().is_object(),
+                            "an object");
+  file["settings"].require(file["settings"].json().is_object(), "an object");
+  const Field layout = file["layout"];
+  if (!layout["names"].is_null()) check_labels(layout["names"], formula.n_models);
+  const Field classes = file["classes"];
+  if (!classes.is_null()) {
+    classes.allow({"dtype", "labels"});
+    classes["dtype"].text();
+    check_labels(classes["labels"], formula.n_classes);
+  }
+  return {.metric = spell(metric.json(), true),
+          .settings = spell(file["settings"].json(), true),
+          .names = spell(layout["names"].json(), true),
+          .classes = spell(classes.json(), true),
+          .model_axis = static_cast<int>(layout["model_axis"].whole(0, 1)),
+          .has_column_axis = !layout["row_shape"].json().empty()};
+}
+
+Ensemble read_ensemble(const Field& file) {
+  file.allow(kContents);
+  Ensemble ensemble(read_formula(file));
+  ensemble.description = read_description(file, ensemble.formula());
+  ensemble.score = file["score"].score();
+  ensemble.threshold = file["threshold"].unless_null(&Field::score);
+  ensemble.stopped_early = file["stopped_early"].flag();
+  if (file["order"].is_null() && file["trajectory"].is_null()) return ensemble;
+  const size_t last = ensemble.formula().n_models - 1;
+  ensemble.order = file["order"].each([&](const Field& pick) { return pick.whole(0, last); });
+  ensemble.trajectory = file["trajectory"].each(&Field::score);
+  file["trajectory"].require(ensemble.trajectory.size() == ensemble.order.size(),
+                             join(ensemble.order.size(), " scores, one a pick"));
+  return ensemble;
+}
+
+}  // namespace
+}  // namespace saving
+
+Ensemble Ensemble::from_json(std::string_view text) {
+  const saving::Json contents = saving::open_envelope(text);
+  try {
+    return saving::read_ensemble(saving::Field(contents));
+  } catch (const std::invalid_argument& error) {
+    refuse("it is damaged: ", error.what());
+  }
+}
+
+std::vector<std::string> Ensemble::names() const {
+  using namespace saving;
+  std::vector<std::string> names;
+  for (const Json& name : parse(description.names, kMaxSavedDepth)) {
+    names.push_back(is_text(name) ? name.get<std::string>() : spell(name, true));
+  }
+  return names;
+}
+
+}  // namespace ensel

@@ -1,0 +1,151 @@
+// Prediction, a block of rows at a time: the members are read once, and nothing of the size of the
+// input is allocated.
+#include <cfloat>
+#include <cmath>
+#include <numeric>
+
+#include "calibration/calibrators.hpp"
+#include "calibration/rows.hpp"
+#include "checking.hpp"
+#include "ensel/ensemble.hpp"
+#include "reading.hpp"
+#include "require.hpp"
+
+namespace ensel {
+namespace {
+
+bool all_within(std::span<const double> cells, const Domain& domain) {
+  const auto extent = calibration::kernels().extent(cells.data(), cells.size());
+  return domain.holds(extent.low) && domain.holds(extent.high);
+}
+
+class Block {
+ public:
+  Block(const Ensemble& ensemble, const Predictions& predictions, size_t begin, size_t end,
+        Team& team)
+      : formula_(ensemble.formula()),
+        members_(ensemble.members()),
+        predictions_(predictions),
+        begin_(begin),
+        n_rows_(end - begin),
+        n_cells_(n_rows_ * formula_.n_columns),
+        memory_((members_.size() + 2) * n_cells_),
+        team_(team) {
+    for (size_t i = 0; i < members_.size(); ++i) {
+      read_rows(predictions, given_index(i), begin, end, member(i).data());
+    }
+    if (all_within({memory_.data(), members_.size() * n_cells_}, kFinite)) return;
+    for (size_t i = 0; i < members_.size(); ++i) check_member(i, kFinite);
+  }
+
+  void predict(std::span<double> out) {
+    const std::span<double> mean = member(members_.size());
+    average(formula_.parts[0], out);
+    for (const Part& part : std::span(formula_.parts).subspan(1)) {
+      average(part, mean);
+      for (size_t i = 0; i < n_cells_; ++i) out[i] += mean[i];
+    }
+    for (double& value : out) value /= static_cast<double>(formula_.parts.size());
+    calibrate(formula_.output, out);
+  }
+
+ private:
+  std::span<double> member(size_t i) { return {memory_.data() + i * n_cells_, n_cells_}; }
+  std::span<double> spare() { return member(members_.size() + 1); }
+  size_t given_index(size_t i) const {
+    return predictions_.n_models() == formula_.n_models ? members_[i] : i;
+  }
+
+  void check_member(size_t i, const Domain& domain) {
+    if (all_within(member(i), domain)) return;
+    Checker checker(predictions_, domain);
+    checker.suspect(given_index(i));
+    checker.verdict("its calibrator", OnInvalid::raise, team_);
+  }
+
+  // Dividing last keeps whole-number counts exact, as in `weighted_mean`.
+  void average(const Part& part, std::span<double> mean) {
+    std::ranges::fill(mean, 0.0);
+    double total = 0;
+    for (size_t i = 0, place = 0; i < members_.size(); ++i) {
+      const double count = part.counts[members_[i]];
+      if (count == 0) continue;
+      const std::span<const double> cells =
+          part.models ? calibrated(i, part.models->models()[place++]) : member(i);
+      for (size_t cell = 0; cell < n_cells_; ++cell) mean[cell] += count * cells[cell];
+      total += count;
+    }
+    for (double& value : mean) value /= total;
+    require(all_within(mean, kFinite),
+            "the weighted sum of the predictions overflows; rescale them");
+    calibrate(part.output, mean);
+  }
+
+  /// Rounded to float32, as the calibrated models were when they were selected.
+  std::span<const double> calibrated(size_t i, std::span<const calibration::Map> maps) {
+    if (calibration::needs_probabilities(maps)) check_member(i, kProbabilities);
+    const std::span<double> cells = spare();
+    calibration::evaluate(maps, member(i).data(), n_rows_, formula_.n_columns, cells.data());
+    for (double& value : cells) {
+      require(std::abs(value) <= FLT_MAX,
+              "the calibrated values are too large for float32; rescale y");
+      value = static_cast<float>(value);
+    }
+    return cells;
+  }
+
+  void calibrate(const std::optional<calibration::ModelMaps>& output, std::span<double> cells) {
+    if (!output) return;
+    const std::span<const calibration::Map> maps = output->models()[0];
+    for (size_t i = 0; calibration::needs_probabilities(maps) && i < n_cells_; ++i) {
+      require(kProbabilities.holds(cells[i]), "predictions: model 'blend' holds ", cells[i],
+              " at row ", begin_ + i / formula_.n_columns, ", but its calibrator needs ",
+              kProbabilities.rule);
+    }
+    std::ranges::copy(cells, spare().begin());
+    calibration::evaluate(maps, spare().data(), n_rows_, formula_.n_columns, cells.data());
+  }
+
+  const Formula& formula_;
+  const std::vector<size_t>& members_;
+  const Predictions& predictions_;
+  size_t begin_;
+  size_t n_rows_;
+  size_t n_cells_;
+  Buffer<double> memory_;  // Each member's cells, a part's, and spare ones.
+  Team& team_;
+};
+
+}  // namespace
+
+void Ensemble::predict(const Predictions& predictions, std::span<double> out,
+                       const Execution& execution) const {
+  const size_t n_rows = predictions.n_rows();
+  const size_t n_columns = formula_.n_columns;
+  require(predictions.n_models() == formula_.n_models || predictions.n_models() == members_.size(),
+          "predictions has ", predictions.n_models(), " models; give all ", formula_.n_models,
+          ", or the ", members_.size(), " members");
+  require(predictions.n_columns() == n_columns, "predictions has ", predictions.n_columns(),
+          " columns a model, but the ensemble was fitted to ", n_columns);
+  require(out.size() == n_rows * n_columns,
+          "out must have one entry for each row and column of predictions");
+
+  Team team(execution);
+  const size_t block = block_rows(n_columns, std::clamp<size_t>(32768 / members_.size(), 64, 1024));
+  const auto predict_rows = [&](size_t begin, size_t end) {
+    Block(*this, predictions, begin, end, team)
+        .predict(out.subspan(begin * n_columns, (end - begin) * n_columns));
+  };
+  try {
+    team.split(n_rows, block, static_cast<double>(members_.size() * n_columns), predict_rows);
+  } catch (const std::invalid_argument&) {
+    // Any thread may have been first to find a fault. This reports that of the earliest rows.
+    for (size_t begin = 0; begin < n_rows; begin += block) {
+      team.checkpoint();
+      predict_rows(begin, std::min(begin + block, n_rows));
+    }
+    throw;
+  }
+}
+
+}  // namespace ensel

@@ -1,0 +1,43 @@
+// How `auto_select` sets the guards. docs/auto_select.md gives the evidence.
+//
+// No one setting wins everywhere, but their errors differ, so a mean of several does well on all
+// data.
+#pragma once
+
+#include "recipes/run.hpp"
+
+namespace ensel {
+
+/// One bagged selection.
+struct Recipe {
+  Metric metric;
+  bool bootstrap = false;
+};
+
+/// The recipes for the models as they are, and for them once calibrated.
+struct Plan {
+  Metric pruned_by;
+  std::vector<Recipe> raw;
+  std::vector<Recipe> calibrated = {};
+  /// For the models. If there is one, the blends are scaled too.
+  std::optional<calibration::Method> calibrator = {};
+  bool moves_cut = false;      ///< Whether the output is shifted to suit the metric's threshold.
+  bool scale_is_free = false;  ///< Whether a blend that is right but for its scale will do.
+  bool needs_labels = false;   ///< Whether values that are all 0 or 1 are to be read as labels.
+};
+
+/// The recipes that optimise a metric itself.
+std::vector<Recipe> direct_recipes(const Metric& metric);
+
+/// Chooses the recipes for a problem whose predictions are all finite.
+Plan make_plan(const Problem& problem, bool calibrate, const Execution& execution);
+
+/// How many of the best models the bags draw from.
+size_t pool_size(const Problem& problem);
+
+/// Sets the guards by the numbers of rows and models.
+SelectOptions options_for(const Recipe& recipe, const Problem& problem, std::vector<size_t> pool);
+
+bool holds_probabilities(const Predictions& predictions, const Execution& execution);
+
+}  // namespace ensel

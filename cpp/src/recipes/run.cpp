@@ -1,0 +1,144 @@
+#include "recipes/run.hpp"
+
+#include "require.hpp"
+
+namespace ensel {
+namespace {
+
+constexpr double kNoTime = 1e-9;
+constexpr double kGraceSeconds = 0.05;
+
+double seconds_since(Team::Clock::time_point start) {
+  return std::chrono::duration<double>(Team::Clock::now() - start).count();
+}
+
+}  // namespace
+
+Problem Problem::of(std::span<const double> blend) const {
+  const auto row_stride = static_cast<ptrdiff_t>(n_columns() * sizeof(double));
+  const ModelView view{blend.data(), row_stride, sizeof(double), Element::float64};
+  return of(Predictions({view}, n_rows(), n_columns(), {"blend"}));
+}
+
+Run::Run(std::optional<double> time_limit, std::function<void(size_t, size_t)> progress,
+         BagRunner run_bags, Execution execution)
+    : time_limit_(time_limit),
+      progress_(std::move(progress)),
+      run_bags_(std::move(run_bags)),
+      execution_(std::move(execution)) {
+  require(!time_limit || *time_limit > 0, "time_limit must be a positive number of seconds");
+}
+
+const Execution& Run::next_stage() {
+  if (execution_.poll && seconds_since(last_poll_) > kGraceSeconds) {
+    execution_.poll();
+    last_poll_ = Team::Clock::now();
+  }
+  return execution_;
+}
+
+bool Run::has_time_for(double seconds) {
+  next_stage();
+  return !time_limit_ ||
+         seconds_since(start_) + std::max(seconds - kGraceSeconds, 0.0) < *time_limit_;
+}
+
+std::optional<double> Run::time_left() const {
+  if (!time_limit_) return {};
+  return std::max(*time_limit_ - seconds_since(start_), kNoTime);
+}
+
+Selection Run::select(const Problem& problem, SelectOptions options) {
+  options.time_limit = time_left();
+  if (progress_) {
+    options.progress = [this, before = n_done_](size_t done, size_t planned) {
+      n_done_ = before + done;
+      progress_(n_done_, before + planned);
+    };
+  }
+  if (run_bags_ && options.bags > 1) {
+    options.delegate_bags = [&, own = options](const std::vector<size_t>& models) mutable {
+      own.time_limit = time_left();
+      return run_bags_(problem.predictions, problem.targets, problem.metric, own, models);
+    };
+  }
+  return ensel::select(problem.predictions, problem.targets, problem.metric, options, next_stage());
+}
+
+calibration::ModelMaps Run::fit_maps(const Problem& problem, const calibration::Options& options,
+                                     std::span<const size_t> skip) {
+  check_calibration(problem, options);
+  Targets targets = problem.targets;
+  std::vector<int32_t> labels;
+  if (!problem.has_labels() && options.method != calibration::Method::isotonic) {
+    targets.labels = labels = as_labels(targets.values);
+    targets.values = {};
+  }
+  return calibration::fit_models(problem.predictions, targets.labels, targets.values,
+                                 targets.weights, options, skip, next_stage());
+}
+
+CalibratedLibrary Run::calibrate(const Problem& problem, const calibration::Options& options,
+                                 std::span<const size_t> skip) {
+  calibration::ModelMaps maps = fit_maps(problem, options, skip);
+  Buffer<float> cells(problem.n_models() * problem.n_cells());
+  calibration::predict(maps, problem.predictions, std::span(cells), next_stage());
+  const Predictions calibrated = Predictions::models_first(cells.data(), problem.n_models(),
+                                                           problem.n_rows(), problem.n_columns());
+  std::vector<ModelView> views;
+  for (size_t model = 0; model < problem.n_models(); ++model) {
+    views.push_back(calibrated.model(model));
+  }
+  return {std::move(maps), std::move(cells), problem.predictions.moved_to(std::move(views))};
+}
+
+Buffer<double> Run::mean(const Problem& problem, std::span<const double> counts) {
+  Buffer<double> blend(problem.n_cells());
+  weighted_mean(problem.predictions, counts, blend, next_stage());
+  return blend;
+}
+
+Buffer<double> Run::predict(const Ensemble& ensemble, const Predictions& predictions) {
+  Buffer<double> blend(predictions.n_rows() * predictions.n_columns());
+  ensemble.predict(predictions, blend, next_stage());
+  return blend;
+}
+
+Selection Run::assess(const Problem& problem) {
+  return ensel::select(problem.predictions, problem.targets, problem.metric, {.steps = 1},
+                       next_stage());
+}
+
+void Run::assess(Ensemble& ensemble, const Problem& problem) {
+  const Buffer<double> blend = predict(ensemble, problem.predictions);
+  const Selection alone = assess(problem.of(blend));
+  ensemble.score = alone.score;
+  ensemble.threshold = alone.threshold;
+}
+
+std::vector<int32_t> as_labels(std::span<const double> values) {
+  if (!std::ranges::all_of(values, [](double y) { return y == 0 || y == 1; })) return {};
+  return {values.begin(), values.end()};
+}
+
+void check_calibration(const Problem& problem, const calibration::Options& options) {
+  if (problem.has_labels()) return;
+  require(problem.n_columns() == 1,
+          "quantiles, or other columns of values, cannot be calibrated; turn it off");
+  constexpr const char* kNames[] = {"Platt", "Isotonic", "Beta", "Temperature", "VennAbers"};
+  require(
+      options.method == calibration::Method::isotonic || !as_labels(problem.targets.values).empty(),
+      kNames[static_cast<size_t>(options.method)],
+      " calibrates class probabilities, but y is taken as numbers other than 0 and 1; use "
+      "\"isotonic\", or give classes= if they are labels");
+}
+
+std::vector<size_t> members_of(std::span<const double> counts) {
+  std::vector<size_t> members;
+  for (size_t model = 0; model < counts.size(); ++model) {
+    if (counts[model] != 0) members.push_back(model);
+  }
+  return members;
+}
+
+}  // namespace ensel

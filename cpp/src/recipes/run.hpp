@@ -1,0 +1,85 @@
+// What the stages of one recipe share: the problem, a clock, the progress and the threads.
+#pragma once
+
+#include "buffer.hpp"
+#include "ensel/recipes.hpp"
+#include "team.hpp"
+
+namespace ensel {
+
+/// Predictions, what they predict and how they are judged. It views the first two.
+struct Problem {
+  Predictions predictions;
+  Targets targets;
+  Metric metric;
+
+  size_t n_rows() const { return predictions.n_rows(); }
+  size_t n_columns() const { return predictions.n_columns(); }
+  size_t n_cells() const { return n_rows() * n_columns(); }
+  size_t n_models() const { return predictions.n_models(); }
+  bool has_labels() const { return !targets.labels.empty(); }
+  double weight(size_t row) const { return targets.weights.empty() ? 1 : targets.weights[row]; }
+
+  Problem by(Metric other) const { return {predictions, targets, std::move(other)}; }
+  Problem of(Predictions other) const { return {std::move(other), targets, metric}; }
+  /// The problem whose only model is a blend of these.
+  Problem of(std::span<const double> blend) const;
+};
+
+/// A library's maps, and its predictions through them.
+struct CalibratedLibrary {
+  calibration::ModelMaps maps;
+  Buffer<float> cells;
+  Predictions predictions;
+};
+
+class Run {
+ public:
+  Run(std::optional<double> time_limit, std::function<void(size_t, size_t)> progress,
+      BagRunner run_bags, Execution execution);
+
+  const Execution& execution() const { return execution_; }
+
+  /// Above 0 even once the time is up; nothing if there is no limit.
+  std::optional<double> time_left() const;
+  /// Whether work that cannot be cut short would end by the deadline, or just after it.
+  bool has_time_for(double seconds);
+
+  /// Selects in the time that is left.
+  Selection select(const Problem& problem, SelectOptions options);
+  /// Models in `skip` are not read, and come out as NaN.
+  CalibratedLibrary calibrate(const Problem& problem, const calibration::Options& options,
+                              std::span<const size_t> skip = {});
+  calibration::ModelMaps fit_maps(const Problem& problem, const calibration::Options& options,
+                                  std::span<const size_t> skip = {});
+
+  Buffer<double> mean(const Problem& problem, std::span<const double> counts);
+  Buffer<double> predict(const Ensemble& ensemble, const Predictions& predictions);
+  /// The selection of a problem's only model, for its score and threshold.
+  Selection assess(const Problem& problem);
+  /// Sets the ensemble's score and threshold to those of its predictions.
+  void assess(Ensemble& ensemble, const Problem& problem);
+
+ private:
+  /// A stage may be too short to poll, and a recipe has many.
+  const Execution& next_stage();
+
+  std::optional<double> time_limit_;
+  std::function<void(size_t, size_t)> progress_;
+  BagRunner run_bags_;
+  Execution execution_;
+  Team::Clock::time_point start_ = Team::Clock::now();
+  Team::Clock::time_point last_poll_ = start_;
+  size_t n_done_ = 0;  // Steps, over all the selections so far.
+};
+
+/// The values as class indices, if they are all 0 or 1; otherwise none.
+std::vector<int32_t> as_labels(std::span<const double> values);
+
+/// Refuses a problem whose targets the calibration cannot take.
+void check_calibration(const Problem& problem, const calibration::Options& options);
+
+/// The indices of the counts that are not 0.
+std::vector<size_t> members_of(std::span<const double> counts);
+
+}  // namespace ensel

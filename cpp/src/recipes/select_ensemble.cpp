@@ -1,0 +1,87 @@
+// One selection, with calibration before and after it.
+#include "checking.hpp"
+#include "ensemble/describe.hpp"
+#include "recipes/run.hpp"
+
+namespace ensel {
+namespace {
+
+Formula formula_of(const Selection& selection, const Problem& problem) {
+  return {.n_models = problem.n_models(),
+          .n_columns = problem.n_columns(),
+          .n_classes = problem.has_labels() ? std::max<size_t>(problem.n_columns(), 2) : 0,
+          .parts = {{selection.counts}}};
+}
+
+Ensemble with_record(Formula formula, const Selection& selection, const Metric& metric) {
+  Ensemble ensemble(std::move(formula));
+  ensemble.score = selection.score;
+  ensemble.threshold = selection.threshold;
+  ensemble.stopped_early = selection.stopped_early;
+  ensemble.order = selection.order;
+  ensemble.trajectory = selection.trajectory;
+  ensemble.dropped = selection.dropped;
+  ensemble.description.metric = describe(metric);
+  return ensemble;
+}
+
+std::vector<size_t> invalid_models(const Predictions& predictions, OnInvalid on_invalid,
+                                   const Execution& execution) {
+  Team team(execution);
+  Checker checker(predictions, kFinite);
+  checker.check_all(predictions, team);
+  return checker.verdict("calibration", on_invalid, team);
+}
+
+void calibrate_output(Ensemble& ensemble, const Problem& problem,
+                      const calibration::Options& options, Run& run) {
+  Formula formula = ensemble.formula();
+  formula.output = run.fit_maps(problem.of(run.predict(ensemble, problem.predictions)), options);
+  ensemble.set_formula(std::move(formula));
+  run.assess(ensemble, problem);
+}
+
+}  // namespace
+
+Ensemble to_ensemble(const Selection& selection, const Predictions& predictions,
+                     const Targets& targets, const Metric& metric) {
+  return with_record(formula_of(selection, {predictions, targets, metric}), selection, metric);
+}
+
+Ensemble select_ensemble(const Predictions& predictions, const Targets& targets,
+                         const Metric& metric, const SelectOptions& options,
+                         const Calibrations& calibrations, const BagRunner& run_bags,
+                         const Execution& execution) {
+  const Problem problem{predictions, targets, metric};
+  Run run(options.time_limit, options.progress, run_bags, execution);
+  if (calibrations.output) check_calibration(problem, *calibrations.output);
+
+  std::optional<CalibratedLibrary> library;
+  if (calibrations.models) {
+    library = run.calibrate(problem, *calibrations.models,
+                            invalid_models(predictions, options.on_invalid, execution));
+  }
+  const Selection selection =
+      run.select(library ? problem.of(library->predictions) : problem, options);
+  Formula formula = formula_of(selection, problem);
+  if (library) formula.parts[0].models = library->maps.subset(members_of(selection.counts));
+
+  Ensemble ensemble = with_record(std::move(formula), selection, metric);
+  if (calibrations.output) calibrate_output(ensemble, problem, *calibrations.output, run);
+  return ensemble;
+}
+
+Ensemble recalibrate(const Ensemble& ensemble, const Predictions& predictions,
+                     const Targets& targets, const Metric& metric,
+                     const calibration::Options& options, const Execution& execution) {
+  Formula bare = ensemble.formula();
+  for (Part& part : bare.parts) part.output.reset();
+  bare.output.reset();
+  Ensemble result = ensemble;
+  result.set_formula(std::move(bare));
+  Run run({}, {}, {}, execution);
+  calibrate_output(result, {predictions, targets, metric}, options, run);
+  return result;
+}
+
+}  // namespace ensel

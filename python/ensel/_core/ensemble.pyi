@@ -1,0 +1,73 @@
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ensel._core.calibration import ModelMaps
+from ensel._core.predictions import Predictions
+
+_Floats = NDArray[np.float64]
+
+MAX_SAVED_BYTES: int
+
+class Part:
+    def __init__(
+        self,
+        counts: Sequence[float],
+        models: ModelMaps | None = None,
+        output: ModelMaps | None = None,
+    ) -> None: ...
+    @property
+    def counts(self) -> _Floats: ...
+    @property
+    def models(self) -> ModelMaps | None: ...
+    @property
+    def output(self) -> ModelMaps | None: ...
+
+class Formula:
+    def __init__(
+        self,
+        n_models: int,
+        n_columns: int,
+        n_classes: int,
+        parts: Sequence[Part],
+        output: ModelMaps | None = None,
+    ) -> None: ...
+    @property
+    def n_models(self) -> int: ...
+    @property
+    def n_columns(self) -> int: ...
+    @property
+    def parts(self) -> list[Part]: ...
+    @property
+    def output(self) -> ModelMaps | None: ...
+
+class Description:
+    metric: str
+    settings: str
+    names: str
+    classes: str
+    model_axis: int
+    has_column_axis: bool
+
+class Ensemble:
+    score: float
+    threshold: float | None
+    stopped_early: bool
+    order: list[int]
+    trajectory: list[float]
+    def __init__(self, formula: Formula) -> None: ...
+    @property
+    def formula(self) -> Formula: ...
+    @property
+    def members(self) -> list[int]: ...
+    @property
+    def weights(self) -> _Floats: ...
+    @property
+    def dropped(self) -> list[int]: ...
+    @property
+    def description(self) -> Description: ...
+    def predict(self, predictions: Predictions, n_threads: int) -> _Floats: ...
+    def to_json(self, description: Description) -> bytes: ...
+    @staticmethod
+    def from_json(text: bytes) -> Ensemble: ...

@@ -1,0 +1,45 @@
+from collections.abc import Callable
+from typing import Any
+
+from numpy.typing import NDArray
+
+from ensel._core.calibration import Options
+from ensel._core.ensemble import Ensemble
+from ensel._core.metric import Metric, Targets
+from ensel._core.predictions import Predictions
+from ensel._core.selection import Bag, Selection, SelectOptions
+
+_BagRunner = Callable[
+    [list[tuple[int, bytes, NDArray[Any]]], tuple[NDArray[Any], ...], str, SelectOptions], list[Bag]
+]
+
+def select(
+    predictions: Predictions,
+    targets: Targets,
+    metric: Metric,
+    options: SelectOptions,
+    calibrate: Options | None,
+    calibrate_output: Options | None,
+    run_bags: _BagRunner | None,
+    n_threads: int,
+) -> Ensemble: ...
+def auto_select(
+    predictions: Predictions,
+    targets: Targets,
+    metric: Metric,
+    options: SelectOptions,
+    calibrate: bool,
+    run_bags: _BagRunner | None,
+    n_threads: int,
+) -> Ensemble: ...
+def recalibrate(
+    ensemble: Ensemble,
+    predictions: Predictions,
+    targets: Targets,
+    metric: Metric,
+    options: Options,
+    n_threads: int,
+) -> Ensemble: ...
+def to_ensemble(
+    selection: Selection, predictions: Predictions, targets: Targets, metric: Metric
+) -> Ensemble: ...
