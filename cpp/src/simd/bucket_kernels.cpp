@@ -29,16 +29,16 @@ template <class Weight>
   constexpr size_t kLag = 4 * kBatch;
   constexpr size_t kAhead = 512;
   const Floats knee = broadcast(map.knee);
+  const int32_t line_shift = 32 - kStretchBits - map.line_bits - map.gap_bits;
+  const uint32_t line_mask = ((1U << map.line_bits) - 1) << map.gap_bits;
   const auto slots_of = [&](auto at) {
     const Floats sum =
         max(min(at(cells.bases) + at(values), broadcast(map.high)), broadcast(map.low));
     const Ints distance = (Ints)((Floats)((Ints)sum & INT32_MAX) + knee) - (Ints)knee;
     const Ints offset = at(cells.offsets);
     const Ints depth = map.top - (offset & kStretches) - with_sign_of((Ints)sum, distance);
-    const Ints bucket = __builtin_convertvector(
-        __builtin_convertvector(depth, Floats) * map.buckets_per_position, Ints);
-    const Ints line = bucket & ((1 << map.line_bits) - 1);
-    return offset + line * map.line_size + (bucket >> map.line_bits);
+    const auto place = (Vector<uint32_t>)depth * map.scale;  // The stretch, then the line.
+    return (Ints)((place >> (32 - kStretchBits)) + (place >> line_shift & line_mask)) + offset;
   };
   alignas(64) uint32_t slots[kLag];
   size_t i = 0;

@@ -11,7 +11,8 @@ namespace ensel::simd {
 /// A histogram is cut into this many stretches of buckets, which lie side by side so that one pass
 /// of plain vector additions accumulates them all. Each of its lines holds one bucket of every
 /// stretch for the negatives, then the same for the positives.
-inline constexpr int32_t kStretches = 16;
+inline constexpr int32_t kStretchBits = 4;
+inline constexpr int32_t kStretches = 1 << kStretchBits;
 
 /// A falling map from a sum to a bucket: even within `knee` of 0, and logarithmic beyond, since a
 /// sum's position is the number of floats between `knee` and `knee + |sum|`, with the sum's sign.
@@ -19,10 +20,10 @@ struct BucketMap {
   float low;  ///< Sums are clamped to this range.
   float high;
   float knee;
-  int32_t top;  ///< The position of `high`, plus kStretches.
-  float buckets_per_position;
-  int32_t line_bits;  ///< A histogram has 2^line_bits lines.
-  int32_t line_size;  ///< The distance between them: several histograms may take turns.
+  int32_t top;        ///< The position of `high`, plus kStretches.
+  uint32_t scale;     ///< Spreads the distances from `top` over 32 bits.
+  int32_t line_bits;  ///< A histogram has 2^line_bits lines,
+  int32_t gap_bits;   ///< 2^gap_bits counts apart: several histograms may take turns.
 };
 
 struct BucketCells {

@@ -63,6 +63,7 @@ RankBuckets::RankBuckets(const Contest& contest, Curve curve, Team& team)
     sample[i] = contest.library.floats(model)[sampled(i, truth.n_cells())];
   }
   values_ = spread_of(sample);
+  map_.gap_bits = static_cast<int32_t>(std::bit_width(kLine * truth.n_columns - 1));
 }
 
 RankBuckets::Spread RankBuckets::spread_of(std::span<double> sample) {
@@ -103,7 +104,8 @@ bool RankBuckets::fit(const Blend& blend, int most_bits, Team& team) {
   map_.low = static_cast<float>(-std::min(1.5 * below + knee / 8, least_below));
   map_.high = static_cast<float>(std::min(1.5 * above + knee, least_above));
   map_.top = position_of(map_.high, map_.knee) + simd::kStretches;
-  n_positions_ = 1.00001 * (map_.top - position_of(map_.low, map_.knee));
+  const auto n_positions = static_cast<uint32_t>(map_.top - position_of(map_.low, map_.knee));
+  map_.scale = UINT32_MAX / n_positions;
 
   // Rounding that grows with the sum itself moves it by a few positions, which the kernel allows
   // for. The rest grows with the base, or comes from the exact score's own float64 addition.
@@ -113,7 +115,7 @@ bool RankBuckets::fit(const Blend& blend, int most_bits, Team& team) {
   };
   // Precision also counts the positives that may tie with each one, and seeks them only as far as
   // the next bucket. A positive that is less sure of its place goes to the top.
-  const double most_error_rate = std::ldexp(n_positions_, -23 - most_bits) / 8;
+  const double most_error_rate = std::ldexp(n_positions, -23 - most_bits) / 8;
   const auto is_unsure = [&](size_t cell) {
     const double error = error_of(bases_[cell]);
     if (error <= most_error_rate * knee || (offsets_[cell] & simd::kStretches) == 0) return false;
@@ -139,14 +141,6 @@ bool RankBuckets::fit(const Blend& blend, int most_bits, Team& team) {
   return n_unfit == 0;
 }
 
-simd::BucketMap RankBuckets::map_for(int bits) const {
-  simd::BucketMap map = map_;
-  map.buckets_per_position = static_cast<float>((1 << bits) / n_positions_);
-  map.line_bits = bits - std::countr_zero(uint32_t{simd::kStretches});
-  map.line_size = static_cast<int32_t>(kLine * contest_.truth.n_columns);
-  return map;
-}
-
 void RankBuckets::tighten(std::span<Trial> trials, Team& team) const {
   constexpr size_t kBlock = size_t{1} << 20;
   const auto& kernels = simd::kernels<simd::BucketKernels>();
@@ -159,10 +153,11 @@ void RankBuckets::tighten(std::span<Trial> trials, Team& team) const {
   const double task_ns = std::clamp(model_ns * static_cast<double>(trials.size()) / 24, 1e4, 3e5);
   const size_t group = Team::items_within(task_ns, model_ns);
   team.split(trials.size(), group, model_ns, [&](size_t begin, size_t end) {
-    Buffer<int32_t> counts(2 * contest_.truth.n_columns << trials[begin].bits);
+    Buffer<int32_t> counts(size_t{1} << (trials[begin].bits - simd::kStretchBits + map_.gap_bits));
     std::ranges::fill(counts, 0);
     for (Trial& trial : trials.subspan(begin, end - begin)) {
-      const simd::BucketMap map = map_for(trial.bits);
+      simd::BucketMap map = map_;
+      map.line_bits = trial.bits - simd::kStretchBits;
       for (size_t at = 0; at < n_cells; at += kBlock) {
         if (at > 0) team.checkpoint();
         const simd::BucketCells cells{&bases_[at], &offsets_[at],
@@ -177,7 +172,7 @@ void RankBuckets::tighten(std::span<Trial> trials, Team& team) const {
 
 void RankBuckets::read(int32_t* counts, size_t n_lines, Trial& trial) const {
   const auto& kernels = simd::kernels<simd::BucketKernels>();
-  const size_t line_size = kLine * contest_.truth.n_columns;
+  const size_t line_size = size_t{1} << map_.gap_bits;
   double highest = 0;
   double doubt = 0;
   for (const RankedColumn& column : columns_) {

@@ -41,7 +41,6 @@ class RankBuckets {
   static Spread spread_of(std::span<double> sample);
 
   double unit_of(double total_weight) const;
-  simd::BucketMap map_for(int bits) const;
   void read(int32_t* counts, size_t n_lines, Trial& trial) const;
 
   Contest contest_;
@@ -52,7 +51,6 @@ class RankBuckets {
   Buffer<int32_t> weights_;
   Buffer<float> bases_;
   simd::BucketMap map_{};
-  double n_positions_ = 0;
 };
 
 }  // namespace ensel
