@@ -4,6 +4,11 @@
 #include <tuple>
 #include <utility>
 
+#ifdef __GLIBC__
+#include <pthread.h>
+#include <sched.h>
+#endif
+
 #include "require.hpp"
 
 namespace ensel {
@@ -14,7 +19,7 @@ using namespace std::chrono_literals;
 constexpr auto kPollInterval = 50ms;
 constexpr auto kSpinTime = 200us;        // Bridges the serial gap between two steps.
 constexpr double kWorthSharingNs = 8e3;  // A hand-over costs a few cache misses.
-constexpr double kWorthHiringNs = 4e5;   // Starting and joining a thread costs about 0.1 ms.
+constexpr double kWorthHiringNs = 7e5;   // Starting and joining a thread costs about 0.2 ms.
 constexpr int kMaxThreads = 1024;
 
 /// Unwinds a task whose job has already failed elsewhere.
@@ -39,6 +44,21 @@ bool spin_until(const Done& done, bool gives_way) {
     if (gives_way) std::this_thread::yield();
   } while (Team::Clock::now() - start < kSpinTime);
   return false;
+}
+
+/// Linux may queue a new thread behind its busy parent for milliseconds, most of all in a virtual
+/// machine. This moves it to another CPU, and then leaves it as free as it was.
+void send_elsewhere([[maybe_unused]] std::thread& worker) {
+#ifdef __GLIBC__
+  cpu_set_t allowed;
+  const int own = sched_getcpu();
+  if (own < 0 || sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
+  cpu_set_t others = allowed;
+  CPU_CLR(own, &others);
+  if (pthread_setaffinity_np(worker.native_handle(), sizeof others, &others) == 0) {
+    pthread_setaffinity_np(worker.native_handle(), sizeof allowed, &allowed);
+  }
+#endif
 }
 
 }  // namespace
@@ -86,22 +106,28 @@ bool Team::worth_sharing(size_t n_tasks, double task_ns) {
 
 void Team::hire(size_t n_workers) {
   try {
-    while (workers_.size() < n_workers) workers_.emplace_back([this] { work(); });
+    while (workers_.size() < n_workers) {
+      send_elsewhere(workers_.emplace_back([this, seat = workers_.size() + 1] { work(seat); }));
+    }
   } catch (const std::system_error&) {
     execution_.n_threads = static_cast<int>(workers_.size()) + 1;  // The system allows no more.
   }
 }
 
-void Team::share(const Job& job) {
+void Team::share(Job job) {
   sharing_ = true;
-  next_task_ = 0;
+  job.n_lanes = std::min(workers_.size() + 1, lanes_.size());
+  for (size_t i = 0; i < job.n_lanes; ++i) {
+    lanes_[i].next.store(i * job.n_tasks / job.n_lanes, std::memory_order_relaxed);
+    lanes_[i].end = (i + 1) * job.n_tasks / job.n_lanes;
+  }
   job_ = &job;
   ++epoch_;
   if (n_asleep_ > 0) {
     const std::lock_guard lock(mutex_);
     wake_.notify_all();
   }
-  drain(job);
+  drain(job, 0);
   job_ = nullptr;
   if (!spin_until([&] { return n_inside_ == 0; }, false)) {
     while (n_inside_ != 0) {
@@ -116,14 +142,17 @@ void Team::share(const Job& job) {
     }
   }
   sharing_ = false;
-  if (failed_.exchange(false)) std::rethrow_exception(std::exchange(error_, nullptr));
+  if (failed_ && failed_.exchange(false)) std::rethrow_exception(std::exchange(error_, nullptr));
 }
 
-void Team::drain(const Job& job) noexcept {
+void Team::drain(Job job, size_t seat) noexcept {
   try {
-    for (size_t i = next_task_++; i < job.n_tasks; i = next_task_++) {
-      checkpoint();
-      job.call(job.task, i);
+    for (size_t turn = 0; turn < job.n_lanes; ++turn) {
+      Lane& lane = lanes_[(seat + turn) % job.n_lanes];
+      for (size_t i = lane.next++; i < lane.end; i = lane.next++) {
+        checkpoint();
+        job.call(job.task, i);
+      }
     }
   } catch (...) {
     fail();
@@ -136,7 +165,7 @@ void Team::fail() noexcept {
   failed_ = true;
 }
 
-void Team::work() noexcept {
+void Team::work(size_t seat) noexcept {
   prepare_to_throw();
   for (size_t seen = 0;;) {
     const auto called = [&] { return epoch_ != seen; };
@@ -149,7 +178,7 @@ void Team::work() noexcept {
     seen = epoch_;
     if (dismissed_) return;
     ++n_inside_;
-    if (const Job* job = job_) drain(*job);
+    if (const Job* job = job_) drain(*job, seat);
     --n_inside_;
   }
 }

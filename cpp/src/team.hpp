@@ -1,12 +1,15 @@
 // The threads of one call.
 //
 // A team starts its workers only once there is enough work to pay for them, and joins them when
-// the call ends, so nothing survives to be broken by a fork. Tasks are claimed from a counter: the
-// caller never waits for a worker that the system has not yet scheduled. Callers cut their work
-// into tasks by the data's size alone, which keeps every result independent of the thread count.
+// the call ends, so nothing survives to be broken by a fork. Each thread starts on its own stretch
+// of the tasks, so that from run to run it meets the data that its cache holds. It then claims what
+// is left of the others': the caller never waits for a worker that the system has not scheduled.
+// Callers cut their work into tasks by the data's size alone, which keeps every result independent
+// of the thread count.
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
@@ -98,21 +101,26 @@ class Team {
     size_t n_tasks;
     const void* task;
     void (*call)(const void* task, size_t index);
+    size_t n_lanes = 0;
+  };
+
+  /// A stretch of a job's tasks. Where there are more threads than lanes, several start on each.
+  struct alignas(64) Lane {
+    std::atomic<size_t> next = 0;
+    size_t end = 0;
   };
 
   bool worth_sharing(size_t n_tasks, double task_ns);
   void hire(size_t n_workers);
-  void share(const Job& job);
-  void drain(const Job& job) noexcept;
+  void share(Job job);
+  void drain(Job job, size_t seat) noexcept;
   void fail() noexcept;
-  void work() noexcept;
+  void work(size_t seat) noexcept;
 
   Execution execution_;
   const std::thread::id owner_ = std::this_thread::get_id();
   Clock::time_point next_poll_;
   std::atomic<Clock::time_point> deadline_ = Clock::time_point::max();
-  double unshared_ns_ = 0;
-  bool sharing_ = false;
   std::vector<std::thread> workers_;
 
   std::mutex mutex_;
@@ -121,10 +129,14 @@ class Team {
   std::atomic<bool> failed_ = false;
   std::atomic<bool> dismissed_ = false;
   std::atomic<int> n_asleep_ = 0;
+
+  // What changes with each job stays off the cache lines that a checkpoint reads.
+  alignas(64) double unshared_ns_ = 0;
+  bool sharing_ = false;
   alignas(64) std::atomic<size_t> epoch_ = 0;
   std::atomic<const Job*> job_ = nullptr;
   std::atomic<int> n_inside_ = 0;
-  alignas(64) std::atomic<size_t> next_task_ = 0;
+  std::array<Lane, 8> lanes_;
 };
 
 }  // namespace ensel

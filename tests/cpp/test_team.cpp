@@ -15,6 +15,17 @@ TEST_CASE("a team runs every task once, nested runs included") {
   CHECK(std::ranges::all_of(calls, [](const auto& count) { return count == 50; }));
 }
 
+TEST_CASE("every task runs once, whether tasks or threads are more") {
+  for (const int n_threads : {2, 3, 12}) {
+    Team team({.n_threads = n_threads});
+    for (const size_t n_tasks : {50, 2, 7, 13}) {
+      std::vector<std::atomic<int>> calls(n_tasks);
+      team.run(n_tasks, 1e6, [&](size_t i) { ++calls[i]; });
+      CHECK(std::ranges::all_of(calls, [](const auto& count) { return count == 1; }));
+    }
+  }
+}
+
 TEST_CASE("items that cost nothing make one task") {
   Team team({.n_threads = 4});
   std::vector<std::pair<size_t, size_t>> ranges;

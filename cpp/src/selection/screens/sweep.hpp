@@ -24,21 +24,21 @@ std::vector<double> sweep(const Library& library, std::span<const size_t> models
   const size_t n_totals = n_models * width;
   const size_t task_cells = std::min(group, n_models) * std::min(stretch, n_cells);
   std::vector<double> parts(n_stretches * n_totals);
-  team.run(n_stretches * Team::count_chunks(n_models, group),
-           cell_ns * static_cast<double>(task_cells), [&](size_t task) {
-             const size_t part = task % n_stretches;
-             const size_t first = task / n_stretches * group;
-             const size_t end = std::min((part + 1) * stretch, n_cells);
-             const size_t last = std::min(first + group, n_models);
-             for (size_t at = part * stretch; at < end; at += kSweepBlock) {
-               const auto add = for_block(at, std::min(kSweepBlock, end - at));
-               for (size_t i = first; i < last; ++i) {
-                 const float* next = library.floats(models[std::min(i + 1, last - 1)]) + at;
-                 add(simd::Stream{library.floats(models[i]) + at, next},
-                     &parts[part * n_totals + i * width]);
-               }
-             }
-           });
+  const size_t n_groups = Team::count_chunks(n_models, group);
+  team.run(n_stretches * n_groups, cell_ns * static_cast<double>(task_cells), [&](size_t task) {
+    const size_t part = task / n_groups;
+    const size_t first = task % n_groups * group;
+    const size_t end = std::min((part + 1) * stretch, n_cells);
+    const size_t last = std::min(first + group, n_models);
+    for (size_t at = part * stretch; at < end; at += kSweepBlock) {
+      const auto add = for_block(at, std::min(kSweepBlock, end - at));
+      for (size_t i = first; i < last; ++i) {
+        const float* next = library.floats(models[std::min(i + 1, last - 1)]) + at;
+        add(simd::Stream{library.floats(models[i]) + at, next},
+            &parts[part * n_totals + i * width]);
+      }
+    }
+  });
   for (size_t part = 1; part < n_stretches; ++part) {
     for (size_t i = 0; i < n_totals; ++i) parts[i] += parts[part * n_totals + i];
   }
