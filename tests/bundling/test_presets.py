@@ -22,7 +22,7 @@ def bundles(preset, n_classes):
 def test_every_estimator_of_classes_or_values_from_numbers_is_in_the_larger_presets(preset):
     found = {type(recipe.estimator).__name__ for n in (0, 2) for recipe in bundles(preset, n)}
     names = {name for name in bundling.__all__ if name.endswith(("Classifier", "Regressor"))}
-    assert found == names - {"GraphicalModelAveragingClassifier", "KernelLogisticClassifier"}
+    assert found == names - {"GraphicalModelAveragingClassifier"}
 
 
 @pytest.mark.parametrize("edges", [[], [0], [-0.5, 0.5]], ids=["values", "two", "three"])

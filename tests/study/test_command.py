@@ -48,6 +48,8 @@ def test_the_report_the_json_and_the_picture_hold_the_results(finished):
     assert methods.columns == (*METRICS, "mean")
     assert {"selection", "best", "average", "bayesian_average", "stack"} < set(methods.rows)
     assert 0.5 < methods["selection", "roc_auc"] <= 1
+    for family in ("svm", "svm_by_likelihood", "adaboost_stumps", "log_loss_stumps"):
+        assert tables["losses"][f"{family}, platt", "roc_auc"] > 0.75
     report = (finished / "out/report.md").read_text()
     assert report.count("\n## ") == len(tables)
     assert f"| selection | {methods['selection', 'accuracy']:.3f} |" in report

@@ -8,6 +8,7 @@ import ensel
 from ensel.analysis import Table
 from ensel.calibration import Platt
 from ensel.study._calibration_size import compare_calibrators
+from ensel.study._likelihood import compare_losses
 from ensel.study._pool import Pool
 from ensel.study._selection import run_draw
 from ensel.study._summary import TaskResults, summarise
@@ -69,7 +70,7 @@ def test_the_summary_averages_by_name_over_tasks_and_draws(draws):
     }
     long, short = Table([[1], [2]], [32, 64], ["raw"]), Table([[3]], [32], ["raw"])
     tables = summarise(
-        {"a": TaskResults(draws, long), "b": TaskResults([draws[0], flipped], short)}
+        {"a": TaskResults(draws, long, short), "b": TaskResults([draws[0], flipped], short, long)}
     )
 
     def by_draw(name, row):
@@ -88,7 +89,7 @@ def test_the_summary_averages_by_name_over_tasks_and_draws(draws):
     ]:
         assert tables[table][row, column] == pytest.approx(expected)
     assert_allclose(tables["weights"].values[:, :-1].sum(axis=0), 1)
-    assert tables["calibration_size"].values.tolist() == [[2]]
+    assert tables["calibration_size"].values.tolist() == tables["losses"].values.tolist() == [[2]]
 
 
 def test_isotonic_overtakes_platt_once_there_are_rows_to_learn_an_odd_shape():
@@ -96,3 +97,14 @@ def test_isotonic_overtakes_platt_once_there_are_rows_to_learn_an_odd_shape():
     assert table.rows == (32, 64, 128, 256, 512, 1024, 2048)
     assert table[2048, "isotonic"] < table[2048, "platt"] < table[2048, "raw"]
     assert table[32, "isotonic wins"] < 0.5 < table[2048, "isotonic wins"]
+
+
+def test_each_familys_model_is_chosen_and_scaled_on_the_first_rows_and_scored_on_the_rest(pool):
+    table = compare_losses(pool, 200)
+    y, y_test, odd = pool.y[:200], pool.y[200:], pool.predictions[::2]
+    scaled = np.array([Platt(logit=True).fit(model[:200], y).predict(model) for model in odd])
+    for row, models in {"odd, raw": odd, "odd, platt": scaled}.items():
+        for metric, pick in (("log_loss", min), ("roc_auc", max)):
+            score = getattr(ensel.metrics, metric)
+            best = pick(models, key=lambda model, score=score: score(y, model[:200]))
+            assert table[row, metric] == pytest.approx(score(y_test, best[200:]), abs=1e-6)

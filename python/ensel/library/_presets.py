@@ -190,6 +190,8 @@ def _bundles(plan: Plan) -> Iterator[Recipe]:
         "bundling/bumping", plan.new(bundling, "Bumping", estimator=small, n_estimators=size)
     )
     yield Recipe("bundling/crumpling", plan.new(bundling, "Crumpling", estimator=large, cv=folds))
+    if plan.n_classes:
+        yield from _likelihood_machines(plan)
     if plan.n_classes > 2:
         return
     base = tree.DecisionTreeRegressor(max_depth=6, min_samples_leaf=4, max_features=0.3)
@@ -201,6 +203,13 @@ def _bundles(plan: Plan) -> Iterator[Recipe]:
         yield FewColumns("bundling/gmdh", plan.new(bundling, "GMDH"))
         model = plan.new(bundling, "PolynomialNetwork", n_nodes=4, max_layers=plan.pick(0, 1, 3))
         yield FewColumns("bundling/polynomial_network", model)
+
+
+def _likelihood_machines(plan: Plan) -> Iterator[Recipe]:
+    size = plan.pick(0, 300, 600)
+    for gamma, c in product(plan.pick([], [1.0], [0.3, 2.0]), plan.pick([], [10], [3, 100])):
+        model = plan.new(bundling, "KernelLogistic", relative_gamma=gamma, C=c, n_components=size)
+        yield Recipe(f"bundling/svm_by_likelihood,gamma={gamma},C={c}", model)
 
 
 def _boosted_bundles(plan: Plan) -> Iterator[Recipe]:

@@ -12,6 +12,7 @@ from typing import Any
 from ensel.analysis import Table
 from ensel.library._presets import PRESETS
 from ensel.study._calibration_size import compare_calibrators
+from ensel.study._likelihood import compare_losses, paired_recipes
 from ensel.study._pool import Pool, train_pool
 from ensel.study._report import as_markdown
 from ensel.study._selection import run_draw
@@ -124,6 +125,12 @@ def _run_task(name: str, X: Any, y: Labels, options: argparse.Namespace) -> Task
         rows = slice(index * size, (index + 1) * size)
         return run_draw(ready, rows, options.steps, options.seed)
 
+    def losses() -> Tables:
+        _say(f"{name}: training SVMs and boosting by each loss")
+        recipes = paired_recipes(options.preset, options.seed)
+        pairs = train_pool(X, y, options.train_rows, recipes, options.seed, folder / "pairs")
+        return {"scores": compare_losses(pairs, size)}
+
     draws = [
         cached(folder / f"draw_{index + 1}.json", functools.partial(draw, index))
         for index in range(options.draws)
@@ -132,7 +139,7 @@ def _run_task(name: str, X: Any, y: Labels, options: argparse.Namespace) -> Task
         folder / "calibration_size.json",
         lambda: {"rmse": compare_calibrators(pool(), options.seed)},
     )
-    return TaskResults(draws, by_size["rmse"])
+    return TaskResults(draws, by_size["rmse"], cached(folder / "losses.json", losses)["scores"])
 
 
 def _draw(coordinates: Table, stress: Table, path: Path) -> None:

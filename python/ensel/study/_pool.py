@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from ensel._output.progress import Progress
 from ensel.library._build import train
 from ensel.library._inputs import read_data, read_recipes
+from ensel.library._recipes import Recipe
 from ensel.library._table import Schema
 from ensel.study._tasks import Labels
 
@@ -24,12 +25,18 @@ class Pool(NamedTuple):
     families: list[str]
 
 
-def train_pool(X: Any, y: Labels, n_train: int, preset: str, seed: int, folder: Path) -> Pool:
-    """Train on the first rows whatever the folder does not hold yet, and predict the others."""
+def train_pool(
+    X: Any, y: Labels, n_train: int, models: str | list[Recipe], seed: int, folder: Path
+) -> Pool:
+    """Train on the first rows whatever the folder does not hold yet, and predict the others.
+
+    ``models`` is a preset's name, or recipes.
+    """
     split = np.arange(n_train), np.arange(n_train, len(y))
     data = read_data(X, y, None, [split], None, seed)
+    recipes = read_recipes(models, None, data) if isinstance(models, str) else models
     # The study's library has only its ten published families.
-    recipes = [r for r in read_recipes(preset, None, data) if not r.name.startswith("bundling/")]
+    recipes = [recipe for recipe in recipes if not recipe.name.startswith("bundling/")]
     built = train(
         data, Schema.of(X), recipes, folder, n_jobs=None, progress=Progress(sys.stderr.isatty())
     )

@@ -20,6 +20,7 @@ _SECTIONS = {
     "guards": "Selection with each set of guards",
     "gains": "What each guard adds, alone and to the other four",
     "calibration_size": "Test RMSE by the number of calibration rows",
+    "losses": "Training by log loss against Platt scaling: test scores, not normalized",
     "pearson": "Pearson correlations between the metrics",
     "rank": "Rank correlations between the metrics",
     "stress": "Stress of the metric map by its dimensions, for each distance",

@@ -18,6 +18,7 @@ class TaskResults(NamedTuple):
 
     draws: list[Tables]
     calibration_size: Table
+    losses: Table
 
 
 Results = dict[str, TaskResults]
@@ -30,7 +31,8 @@ def summarise(results: Results) -> Tables:
         tables[name] = _best_first(_with_mean(*_gather(results, name), METRICS))
     tables["guards"] = _with_mean(*_gather(results, "guards"), GUARDED_METRICS)
     tables["gains"] = _gains(results)
-    tables["calibration_size"] = _mean_by_size([r.calibration_size for r in results.values()])
+    tables["calibration_size"] = _mean_table([r.calibration_size for r in results.values()])
+    tables["losses"] = _mean_table([result.losses for result in results.values()])
     return tables | _metric_space([result.draws[0]["models"] for result in results.values()])
 
 
@@ -86,10 +88,10 @@ def _gains(results: Results) -> Table:
     return _with_mean(list(gains), np.stack(list(gains.values()), axis=1)[None], GUARDED_METRICS)
 
 
-def _mean_by_size(tables: list[Table]) -> Table:
-    sizes = _common_rows(tables)
-    mean = np.mean([_take(table, sizes) for table in tables], axis=0)
-    return Table(mean, sizes, tables[0].columns)
+def _mean_table(tables: list[Table]) -> Table:
+    rows = _common_rows(tables)
+    mean = np.mean([_take(table, rows) for table in tables], axis=0)
+    return Table(mean, rows, tables[0].columns)
 
 
 def _metric_space(tables: list[Table]) -> Tables:
