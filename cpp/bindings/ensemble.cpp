@@ -41,6 +41,9 @@ void bind_ensemble(py::module_& module) {
            "n_models"_a, "n_columns"_a, "n_classes"_a, "parts"_a, "output"_a = py::none())
       .def_readonly("n_models", &Formula::n_models)
       .def_readonly("n_columns", &Formula::n_columns)
+      .def_property_readonly("is_plain",
+                             [](const Formula& f) { return f.columns == Columns::plain; })
+      .def_readonly("of_probabilities", &Formula::of_probabilities)
       .def_readonly("parts", &Formula::parts)
       .def_readonly("output", &Formula::output);
 
@@ -66,6 +69,13 @@ void bind_ensemble(py::module_& module) {
       .def_readonly("dropped", &Ensemble::dropped)
       .def_readonly("description", &Ensemble::description)
       .def("predict", predict_ensemble, "predictions"_a, "n_threads"_a)
+      .def_readonly("cuts", &Ensemble::cuts)
+      .def(
+          "decide",
+          [](const Ensemble& e, const Array<double>& blend) {
+            return to_array(e.decide(view(blend)));
+          },
+          "prediction"_a)
       .def("to_json", described_json, "description"_a)
       .def_static("from_json", &Ensemble::from_json, "text"_a,
                   py::call_guard<py::gil_scoped_release>());

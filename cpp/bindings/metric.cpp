@@ -11,16 +11,11 @@ using Doubles = Array<double>;
 using PythonFunction = std::function<double(Doubles blended, Doubles weights)>;
 
 Targets view_targets(const std::optional<Array<int32_t>>& labels,
-                     const std::optional<Doubles>& values, const std::optional<Doubles>& weights) {
-  return {view(labels), view(values), view(weights)};
-}
-
-Metric built_in(std::string_view name, std::optional<double> threshold, bool best_threshold,
-                std::optional<double> fraction, std::optional<size_t> window,
-                std::optional<bool> expected_ties, std::optional<double> eps,
-                std::vector<double> quantiles) {
-  return Metric(name, {threshold, best_threshold, fraction, window, expected_ties, eps,
-                       std::move(quantiles)});
+                     const std::optional<Doubles>& values, const std::optional<Doubles>& weights,
+                     const std::optional<Array<int32_t>>& groups,
+                     const std::optional<Array<uint8_t>>& events,
+                     const std::optional<Doubles>& levels) {
+  return {view(labels), view(values), view(weights), view(groups), view(events), view(levels)};
 }
 
 /// The function gets copies, which it may keep or change.
@@ -31,6 +26,19 @@ Metric from_function(PythonFunction function, bool greater_is_better) {
     return function(to_array(blended), to_array(weights));
   };
   return {call, greater_is_better};
+}
+
+/// Python keeps `owner`, which holds the code at the address, alive with the metric.
+Metric from_address(uintptr_t address, const py::object& /*owner*/, const Doubles& y,
+                    bool greater_is_better) {
+  using Compiled = double(const double*, const double*, const double*, int64_t, int64_t);
+  const auto call = [function = reinterpret_cast<Compiled*>(address), targets = y.data(),
+                     n_rows = y.shape(0)](std::span<const double> blended,
+                                          std::span<const double> weights) {
+    return function(targets, blended.data(), weights.empty() ? nullptr : weights.data(), n_rows,
+                    std::ssize(blended) / n_rows);
+  };
+  return {call, greater_is_better, true};
 }
 
 Doubles run_score_models(const Predictions& predictions, const Targets& targets,
@@ -46,17 +54,22 @@ void bind_metric(py::module_& module) {
   // Converted copies would not be kept alive.
   py::class_<Targets>(module, "Targets")
       .def(py::init(&view_targets), "labels"_a.noconvert(), "values"_a.noconvert(),
-           "weights"_a.noconvert(), py::keep_alive<1, 2>(), py::keep_alive<1, 3>(),
-           py::keep_alive<1, 4>());
+           "weights"_a.noconvert(), "groups"_a.noconvert() = py::none(),
+           "events"_a.noconvert() = py::none(), "levels"_a.noconvert() = py::none(),
+           py::keep_alive<1, 2>(), py::keep_alive<1, 3>(), py::keep_alive<1, 4>(),
+           py::keep_alive<1, 5>(), py::keep_alive<1, 6>(), py::keep_alive<1, 7>());
   py::class_<Metric>(module, "Metric")
-      .def(py::init(&built_in), "name"_a, "threshold"_a, "best_threshold"_a, "fraction"_a,
-           "window"_a, "expected_ties"_a, "eps"_a, "quantiles"_a)
+      .def(py::init(&Metric::from_options), "name"_a, "options"_a)
       .def_static("from_function", from_function, "function"_a, "greater_is_better"_a)
+      .def_static("from_address", from_address, "address"_a, "owner"_a, "y"_a.noconvert(),
+                  "greater_is_better"_a, py::keep_alive<0, 2>(), py::keep_alive<0, 3>())
       .def_static("names", &Metric::names)
       .def_property_readonly("name", &Metric::name)
       .def_property_readonly("greater_is_better", &Metric::greater_is_better)
       .def_property_readonly("takes_labels", &Metric::takes_labels)
       .def_property_readonly("takes_values", &Metric::takes_values)
+      .def_property_readonly("takes_levels", &Metric::takes_levels)
+      .def_property_readonly("needs_both_classes", &Metric::needs_both_classes)
       .def_property_readonly("reads_order", &Metric::reads_order);
   module.def("score_models", run_score_models, "predictions"_a, "targets"_a, "metric"_a,
              "n_threads"_a);

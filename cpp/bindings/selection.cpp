@@ -87,7 +87,8 @@ void bind_selection(py::module_& module) {
 
   py::class_<Selection>(module, "Selection")
       .def_readonly("score", &Selection::score)
-      .def_readonly("threshold", &Selection::threshold);
+      .def_readonly("threshold", &Selection::threshold)
+      .def_property_readonly("cuts", [](const Selection& s) { return to_array(s.cuts); });
 
   module.def("select", run_select, "predictions"_a, "targets"_a, "metric"_a, "options"_a,
              "n_threads"_a);

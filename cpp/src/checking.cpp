@@ -1,6 +1,7 @@
 #include "checking.hpp"
 
 #include <cmath>
+#include <cstring>
 #include <limits>
 #include <optional>
 
@@ -37,6 +38,32 @@ std::optional<std::string> first_fault(const Predictions& predictions, size_t mo
     }
   }
   return {};
+}
+
+/// A model's cells as type T, with the harmless faults mended; nothing if it has no such fault.
+template <class T>
+Buffer<std::byte> mended_cells(const Predictions& predictions, size_t model, const Domain& domain,
+                               std::span<const double> weights, Team& team) {
+  const size_t n_columns = predictions.n_columns();
+  const size_t step = block_rows(n_columns);
+  Buffer<double> block(step * n_columns);
+  Buffer<std::byte> bytes(predictions.n_rows() * n_columns * sizeof(T));
+  bool is_changed = false;
+  for (size_t begin = 0; begin < predictions.n_rows(); begin += step) {
+    team.checkpoint();
+    const size_t end = std::min(begin + step, predictions.n_rows());
+    read_rows(predictions, model, begin, end, block.data());
+    for (size_t i = 0; i < (end - begin) * n_columns; ++i) {
+      double value = domain.snapped(block[i]);
+      const bool is_left_out =
+          !domain.holds(value) && !weights.empty() && weights[begin + i / n_columns] == 0;
+      if (is_left_out) value = kAnyValue;
+      is_changed |= domain.holds(value) && value != block[i];
+      const auto cell = static_cast<T>(value);
+      std::memcpy(&bytes[(begin * n_columns + i) * sizeof(T)], &cell, sizeof(T));
+    }
+  }
+  return is_changed ? std::move(bytes) : Buffer<std::byte>();
 }
 
 }  // namespace
@@ -81,6 +108,28 @@ void Checker::check_all(const Predictions& view, Team& team) {
                 });
 }
 
+std::optional<Checked> Checker::mend(std::span<const double> weights, Team& team) const {
+  const bool may_help = domain_.slack > 0 || std::ranges::count(weights, 0.0) > 0;
+  if (!may_help || !has_suspects()) return {};
+  const bool as_floats = fits_float32(predictions_);
+  std::vector<Buffer<std::byte>> copies(suspects_.size());
+  team.run(copies.size(), static_cast<double>(predictions_.n_rows()), [&](size_t model) {
+    if (!suspects_[model]) return;
+    copies[model] = (as_floats ? mended_cells<float>
+                               : mended_cells<double>)(predictions_, model, domain_, weights, team);
+  });
+  if (std::ranges::all_of(copies, &Buffer<std::byte>::empty)) return {};
+  const ptrdiff_t size = as_floats ? sizeof(float) : sizeof(double);
+  const ptrdiff_t row_size = size * static_cast<ptrdiff_t>(predictions_.n_columns());
+  std::vector<ModelView> views;
+  for (size_t model = 0; model < copies.size(); ++model) {
+    const ModelView copy{copies[model].data(), row_size, size,
+                         as_floats ? Element::float32 : Element::float64};
+    views.push_back(copies[model].empty() ? predictions_.model(model) : copy);
+  }
+  return Checked{predictions_.moved_to(std::move(views)), {}, std::move(copies)};
+}
+
 std::vector<size_t> Checker::verdict(const std::string& user, OnInvalid on_invalid,
                                      Team& team) const {
   std::vector<size_t> dropped;
@@ -99,6 +148,21 @@ std::vector<size_t> Checker::verdict(const std::string& user, OnInvalid on_inval
     }
   }
   return dropped;
+}
+
+Checked check_predictions(const Predictions& predictions, const Domain& domain,
+                          std::span<const double> weights, const std::string& user,
+                          OnInvalid on_invalid, Team& team, const CheckingPass& pass) {
+  const auto check = [&](const Predictions& view) {
+    Checker checker(view, domain);
+    pass ? pass(view, checker) : checker.check_all(view, team);
+    return checker;
+  };
+  const Checker checker = check(predictions);
+  std::optional<Checked> mended = checker.mend(weights, team);
+  if (!mended) return {predictions, checker.verdict(user, on_invalid, team)};
+  mended->dropped = check(mended->view).verdict(user, on_invalid, team);
+  return *std::move(mended);
 }
 
 }  // namespace ensel

@@ -5,6 +5,7 @@
 #include <cfloat>
 #include <vector>
 
+#include "buffer.hpp"
 #include "ensel/predictions.hpp"
 #include "ensel/selection.hpp"
 #include "team.hpp"
@@ -16,17 +17,34 @@ struct Domain {
   double low;
   double high;
   const char* rule;
+  double slack = 0;  ///< A value this near to an end counts as that end.
 
   bool holds(double value) const { return value >= low && value <= high; }
+  /// The end that the value counts as, or else the value.
+  double snapped(double value) const {
+    return value >= low - slack && value <= high + slack ? std::clamp(value, low, high) : value;
+  }
 };
 
 inline constexpr Domain kProbabilities = {
-    0, 1, "probabilities from 0 to 1; convert scores to probabilities, or clip rounding errors"};
+    0, 1, "probabilities from 0 to 1; convert scores to probabilities", 1e-6};
+inline constexpr Domain kNearProbabilities = {-kProbabilities.slack, 1 + kProbabilities.slack,
+                                              kProbabilities.rule};
 inline constexpr Domain kValues = {-1e100, 1e100, "values within 1e100 of zero; rescale them"};
 inline constexpr Domain kFinite = {-DBL_MAX, DBL_MAX, "finite scores"};
 inline constexpr Domain kScores = {-1e300, 1e300, "scores within 1e300 of zero; rescale them"};
 inline constexpr Domain kAboveMinusOne = {-1 + 0x1p-53, 1e100,
                                           "values above -1 and at most 1e100; clip them"};
+inline constexpr Domain kPositive = {1e-100, 1e100, "values from 1e-100 to 1e100; clip them"};
+/// In every domain, so it can stand in a row that is left out.
+inline constexpr double kAnyValue = 1;
+
+/// Predictions that passed the checks.
+struct Checked {
+  Predictions view;  ///< The caller's memory, but for the models that needed mending.
+  std::vector<size_t> dropped = {};
+  std::vector<Buffer<std::byte>> copies = {};
+};
 
 /// Checks predictions piece by piece, from any thread, then reports on the first bad model.
 class Checker {
@@ -44,6 +62,10 @@ class Checker {
   bool has_suspects() const {
     return std::ranges::any_of(suspects_, [](const std::atomic<bool>& is) { return is.load(); });
   }
+  /// Copies the models whose values stray only by the domain's slack, or in rows of weight 0, with
+  /// those values replaced. Returns nothing if there is none to mend.
+  std::optional<Checked> mend(std::span<const double> weights, Team& team) const;
+
   /// Returns the models to drop, or throws, naming `user` as what needs the domain.
   std::vector<size_t> verdict(const std::string& user, OnInvalid on_invalid, Team& team) const;
 
@@ -54,6 +76,14 @@ class Checker {
   float high_;
   std::vector<std::atomic<bool>> suspects_;
 };
+
+/// Checks a view of the models, perhaps while it copies them.
+using CheckingPass = std::function<void(const Predictions& view, Checker& checker)>;
+
+/// Checks, mends and gives the verdict. The pass runs again if any model needed mending.
+Checked check_predictions(const Predictions& predictions, const Domain& domain,
+                          std::span<const double> weights, const std::string& user,
+                          OnInvalid on_invalid, Team& team, const CheckingPass& pass = {});
 
 /// Calls `visit(first_model, end_model, first_row, end_row)` on tiles that cover the predictions
 /// and are cache-friendly whether rows or models lie together.

@@ -106,6 +106,17 @@ void read_rows(const Predictions& predictions, size_t model, size_t begin, size_
   }
 }
 
+void add_column(const Predictions& predictions, size_t model, size_t column, size_t begin,
+                size_t end, double* out) {
+  const ModelView view = predictions.model(model);
+  const char* top =
+      static_cast<const char*>(view.data) + static_cast<ptrdiff_t>(column) * view.column_stride;
+  with_loader(view, [=](auto load) {
+    for (size_t row = begin; row < end; ++row)
+      out[row - begin] += load(top + static_cast<ptrdiff_t>(row) * view.row_stride);
+  });
+}
+
 void gather_rows(const Predictions& predictions, size_t model, std::span<const uint32_t> rows,
                  double* out, const double* base) {
   read(predictions, model, rows.size(), [=](size_t i) { return rows[i]; }, out, base);

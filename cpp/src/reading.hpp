@@ -14,6 +14,10 @@ namespace ensel {
 void read_rows(const Predictions& predictions, size_t model, size_t begin, size_t end, double* out,
                const double* base = nullptr);
 
+/// Adds one column of a model's rows from `begin` to `end` to `out`.
+void add_column(const Predictions& predictions, size_t model, size_t column, size_t begin,
+                size_t end, double* out);
+
 /// Writes the given rows of a model to `out`, each cell added to `base`'s.
 void gather_rows(const Predictions& predictions, size_t model, std::span<const uint32_t> rows,
                  double* out, const double* base);

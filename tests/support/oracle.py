@@ -49,7 +49,16 @@ def score_by_reference(case, problem, model=0):
 
 def assert_scores_close(case, actual, expected):
     # These are differences of terms near 1, so their rounding error does not shrink with them.
-    cancels = case.name in ("r2", "mcc", "quadratic_kappa", "calibration_error", "log_loss")
+    cancels = case.name in (
+        "r2",
+        "mcc",
+        "quadratic_kappa",
+        "calibration_error",
+        "log_loss",
+        "pearson",
+        "spearman",
+        "kl_divergence",
+    )
     assert np.isfinite(actual).all()
     assert_allclose(actual, expected, rtol=1e-11, atol=1e-13 if cancels else 0)
 

@@ -13,7 +13,21 @@ QUANTILES = (0.1, 0.5, 0.9)
 N_CLASSES = 4
 RANKING_METRICS = ("roc_auc", "average_precision", "break_even", "lift")
 CUT_METRICS = ("accuracy", "f1", "balanced_accuracy", "mcc", "quadratic_kappa")
-LOSSES = ("rmse", "mse", "brier", "log_loss", "calibration_error", "mae", "rmsle", "pinball")
+LOSSES = (
+    "rmse",
+    "mse",
+    "brier",
+    "log_loss",
+    "calibration_error",
+    "mae",
+    "rmsle",
+    "pinball",
+    "mape",
+    "smape",
+    "median_absolute_error",
+    "tweedie_deviance",
+    "kl_divergence",
+)
 
 
 @dataclass(frozen=True)
@@ -50,11 +64,26 @@ DEFAULT_CASES = [
     *(Case(name, "scores") for name in RANKING_METRICS),
     *(Case(name, "multiclass") for name in ("rmse", "brier", "log_loss", "roc_auc", *CUT_METRICS)),
     *(Case(name, "regression") for name in ("rmse", "mse", "mae", "r2", "rmsle", "pinball")),
+    *(
+        Case(name, "regression")
+        for name in (
+            "mape",
+            "smape",
+            "median_absolute_error",
+            "tweedie_deviance",
+            "pearson",
+            "spearman",
+        )
+    ),
+    Case("precision", "binary"),
+    *(Case(name, "multiclass") for name in ("recall", "top_k_accuracy", "map_at_k")),
 ]
 CASES = [
     *DEFAULT_CASES,
     *(Case(name, "binary", {"threshold": "best"}) for name in CUT_METRICS),
     *(Case(name, "binary", {"threshold": 0.3}) for name in ("accuracy", "f1", "sar")),
+    Case("f1", "binary", {"beta": 2, "average": "weighted"}),
+    Case("roc_auc", "scores", {"max_fpr": 0.3}),
     Case("log_loss", "binary", {"eps": 0.05}),
     Case("log_loss", "multiclass", {"eps": 1e-300}),
     Case("average_precision", "binary", {"ties": "expected"}),

@@ -10,7 +10,8 @@ from support.problems import CASES
 COMPARABLE_CASES = [
     case
     for case in CASES
-    if case.name not in ("lift", "break_even", "calibration_error")
+    if case.name
+    not in ("lift", "break_even", "calibration_error", "smape", "map_at_k", "pearson", "spearman")
     and not {"eps", "ties"} & case.options.keys()
 ]
 
@@ -22,7 +23,7 @@ def score_by_scikit_learn(case, problem, model=0):
         return _score(case.name, case.task, problem.y, p, {"sample_weight": w}, **case.options)
 
 
-def _score(name, task, y, p, weighted, threshold=0.5, quantiles=0.5):
+def _score(name, task, y, p, weighted, threshold=0.5, quantiles=0.5, **options):
     if threshold == "best":
         return max(_score(name, task, y, p, weighted, cut) for cut in [*np.unique(p), np.inf])
     if name == "sar":
@@ -43,15 +44,19 @@ def _score(name, task, y, p, weighted, threshold=0.5, quantiles=0.5):
                 [metrics.mean_pinball_loss(y, c, alpha=q, **weighted) for c, q in columns]
             )
         case "roc_auc":
-            return metrics.roc_auc_score(target, p, **weighted)
-        case "f1":
-            return metrics.f1_score(
-                y, predicted, average="macro" if multiclass else "binary", **weighted
-            )
+            return metrics.roc_auc_score(target, p, **weighted, **options)
+        case "f1" | "precision" | "recall":
+            options = {"average": "macro" if multiclass else "binary"} | options
+            scores = metrics.precision_recall_fscore_support(y, predicted, **weighted, **options)
+            return scores[["precision", "recall", "f1"].index(name)]
         case "quadratic_kappa":
             return metrics.cohen_kappa_score(y, predicted, weights="quadratic", **weighted)
     function, values = {
         "mae": (metrics.mean_absolute_error, p),
+        "mape": (metrics.mean_absolute_percentage_error, p),
+        "median_absolute_error": (metrics.median_absolute_error, p),
+        "tweedie_deviance": (metrics.mean_tweedie_deviance, p),
+        "top_k_accuracy": (metrics.top_k_accuracy_score, p),
         "r2": (metrics.r2_score, p),
         "rmsle": (metrics.root_mean_squared_log_error, p),
         "log_loss": (metrics.log_loss, p),

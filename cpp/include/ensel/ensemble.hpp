@@ -30,13 +30,24 @@ struct Part {
   std::optional<calibration::ModelMaps> output = {};
 };
 
+/// What the columns hold, where their number and that of the classes do not say.
+enum class Columns {
+  plain,         ///< Classes, values or quantiles.
+  many_labels,   ///< Each is the chance or score of its own label.
+  soft_labels,   ///< One a class, though the targets named no classes.
+  log_densities  ///< They are averaged as densities, and the result is a log density again.
+};
+
 /// The mean of the parts, then the output's calibration.
 struct Formula {
   size_t n_models = 0;
   size_t n_columns = 1;
-  size_t n_classes = 0;  ///< 0 for values.
+  size_t n_classes = 0;  ///< 0 for values. One column predicts more than 2 if they are ordered.
   std::vector<Part> parts = {};
   std::optional<calibration::ModelMaps> output = {};
+  Columns columns = Columns::plain;
+  /// Whether the models give probabilities, so that one within 1e-6 of 0 to 1 counts as 0 or 1.
+  bool of_probabilities = false;
 };
 
 /// What a saved file says of an ensemble's origin. Names and classes may be of any type that the
@@ -69,6 +80,10 @@ class Ensemble {
   void predict(const Predictions& predictions, std::span<double> out,
                const Execution& execution = {}) const;
 
+  /// The class index of each row of a prediction: the likeliest, or by `threshold` or `cuts`. For
+  /// many labels, 0 or 1 for each cell.
+  std::vector<int32_t> decide(std::span<const double> prediction) const;
+
   /// The file is replaced whole or not at all. A failure to read or write throws
   /// std::filesystem::filesystem_error, and a damaged file std::invalid_argument.
   void save(const std::filesystem::path& path) const;
@@ -83,6 +98,7 @@ class Ensemble {
   std::vector<size_t> order;        ///< Every pick, if one selection made the ensemble.
   std::vector<double> trajectory;   ///< The score after each.
   std::vector<size_t> dropped;      ///< The models left out by `OnInvalid::drop`. Not saved.
+  std::vector<double> cuts;         ///< Between ordered classes, or one for each of many labels.
   Description description;
 
  private:

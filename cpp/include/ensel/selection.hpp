@@ -68,6 +68,8 @@ struct Selection {
   std::optional<double> threshold;  ///< The cut that a two-class threshold metric used.
   bool stopped_early = false;       ///< By `patience` or `time_limit`.
   std::vector<size_t> dropped;      ///< The models left out by `OnInvalid::drop`.
+  /// The cuts between ordered classes, or the threshold of each of many labels.
+  std::vector<double> cuts = {};
 
   /// The counts, scaled to sum to 1.
   std::vector<double> weights() const;

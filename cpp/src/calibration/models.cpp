@@ -34,15 +34,28 @@ class Cells {
     values = copy_;
   }
 
-  /// The narrower of kProbabilities and kFinite that holds every value, if either does.
-  const Domain* domain(Team& team) const {
-    const auto [improbable, infinite] =
-        sum_rows<2>(values.size(), kChunk, 0.3, team, [&](size_t begin, size_t end) {
+  /// The narrower of kProbabilities and kFinite that holds every value, if either does. Values that
+  /// are `taken_as` probabilities are first brought in if they stray only by rounding. Tiny scores
+  /// also lie that near to 0, so a guess takes only values that spread further.
+  const Domain* domain(Scores taken_as, Team& team) {
+    const auto [improbable, far, infinite, spread] =
+        sum_rows<4>(values.size(), kChunk, 0.3, team, [&](size_t begin, size_t end) {
           const Extent extent = kernels().extent(&values[begin], end - begin);
-          return std::array{extent.low >= 0 && extent.high <= 1 ? 0.0 : 1.0,
-                            std::isnan(extent.low) ? 1.0 : 0.0};
+          const auto leaves = [&](const Domain& limits) {
+            return limits.holds(extent.low) && limits.holds(extent.high) ? 0.0 : 1.0;
+          };
+          return std::array{leaves(kProbabilities), leaves(kNearProbabilities), leaves(kFinite),
+                            extent.high - extent.low > 1e-3 ? 1.0 : 0.0};
         });
-    return infinite > 0 ? nullptr : improbable > 0 ? &kFinite : &kProbabilities;
+    if (improbable == 0) return &kProbabilities;
+    const bool snaps =
+        taken_as == Scores::probabilities || (taken_as != Scores::plain && spread > 0);
+    if (far > 0 || !snaps) return infinite > 0 ? nullptr : &kFinite;
+    if (copy_.empty()) copy_ = Buffer<double>(values.size());
+    std::ranges::transform(values, copy_.begin(),
+                           [](double value) { return kProbabilities.snapped(value); });
+    values = copy_;
+    return &kProbabilities;
   }
 
   std::span<const double> values;
@@ -55,7 +68,7 @@ class Cells {
 class Suspects {
  public:
   explicit Suspects(const Predictions& predictions)
-      : of_finite_(predictions, kFinite), of_probabilities_(predictions, kProbabilities) {}
+      : of_finite_(predictions, kFinite), of_probabilities_(predictions, kNearProbabilities) {}
 
   bool admit(size_t model, const Domain* found, bool needs_probabilities) {
     if (found == &kProbabilities || (found != nullptr && !needs_probabilities)) return true;
@@ -73,9 +86,10 @@ class Suspects {
   Checker of_probabilities_;
 };
 
-bool method_needs_probabilities(const Options& options) {
+Scores scores_for(const Options& options) {
+  if (options.method == Method::beta) return Scores::probabilities;
   const bool has_choice = options.method == Method::platt || options.method == Method::temperature;
-  return options.method == Method::beta || (has_choice && options.scores == Scores::probabilities);
+  return has_choice ? options.scores : Scores::plain;
 }
 
 /// Whether each row is of this class.
@@ -153,8 +167,10 @@ void predict_all(const ModelMaps& maps, const Predictions& predictions, std::spa
         out.subspan((model * n_rows + begin) * n_columns, (end - begin) * n_columns);
     const std::vector<Map>& own = maps.models()[model];
     if (own.empty()) return std::fill(to.begin(), to.end(), NAN);
-    const Cells cells(predictions, model, begin, end, team);
-    if (!suspects.admit(model, cells.domain(team), needs_probabilities(own))) return;
+    Cells cells(predictions, model, begin, end, team);
+    const bool needs = needs_probabilities(own);
+    const Domain* domain = cells.domain(needs ? Scores::probabilities : Scores::plain, team);
+    if (!suspects.admit(model, domain, needs)) return;
     if constexpr (std::is_same_v<Out, double>) {
       evaluate(own, cells.values.data(), end - begin, n_columns, to.data());
     } else {
@@ -245,9 +261,9 @@ ModelMaps fit_models(const Predictions& predictions, std::span<const int32_t> la
     for (size_t model = first; model < last; ++model) {
       team.checkpoint();
       if (skipped[model]) continue;
-      const Cells cells(predictions, model, 0, n_rows, team);
-      const Domain* domain = cells.domain(team);
-      if (!suspects.admit(model, domain, method_needs_probabilities(options))) continue;
+      Cells cells(predictions, model, 0, n_rows, team);
+      const Domain* domain = cells.domain(scores_for(options), team);
+      if (!suspects.admit(model, domain, scores_for(options) == Scores::probabilities)) continue;
       maps[model] = fitter.fit(cells.values, n_columns,
                                domain == &kProbabilities && options.scores != Scores::plain);
     }

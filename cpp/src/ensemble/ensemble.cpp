@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "ensemble/describe.hpp"
+#include "registry.hpp"
 #include "require.hpp"
 
 namespace ensel {
@@ -13,6 +15,9 @@ constexpr double kLargestCount = 1e100;
 void check_maps(const std::optional<calibration::ModelMaps>& maps, size_t n_models,
                 const Formula& formula, const std::string& place) {
   if (!maps) return;
+  require(formula.columns == Columns::plain &&
+              formula.n_classes <= std::max<size_t>(formula.n_columns, 2),
+          place, " cannot calibrate ordered classes, many labels or densities");
   const size_t n_classes = maps->n_classes();
   if (formula.n_classes == 0) {
     require(formula.n_columns == 1, place, " cannot calibrate several columns of values");
@@ -42,8 +47,19 @@ void check_part(const Part& part, const Formula& formula, const std::string& pla
 
 }  // namespace
 
+bool blends_probabilities(const Formula& formula, std::string_view metric) {
+  const auto entry = std::ranges::find(built_in_metrics(), metric, &MetricEntry::name);
+  return entry != built_in_metrics().end() && &entry->domain == &kProbabilities &&
+         formula.n_classes <= std::max<size_t>(formula.n_columns, 2) &&
+         !std::ranges::all_of(formula.parts,
+                              [](const Part& part) { return part.models.has_value(); });
+}
+
 void Ensemble::set_formula(Formula formula) {
-  require(formula.n_columns > 0 && (formula.n_classes == 0 ||
+  const bool is_ordered = formula.n_columns == 1 && formula.n_classes > 2;
+  require(formula.columns == Columns::plain || formula.n_classes == 0,
+          "only plain columns have classes");
+  require(formula.n_columns > 0 && (formula.n_classes == 0 || is_ordered ||
                                     formula.n_classes == std::max<size_t>(formula.n_columns, 2)),
           "the columns must be at least 1, and match any classes");
   require(!formula.parts.empty(), "parts must be a list of at least one part");

@@ -1,6 +1,7 @@
 // The reader. Every fault is found here or by the Ensemble's constructor, and none by `predict`.
 #include <set>
 
+#include "ensemble/describe.hpp"
 #include "ensemble/field.hpp"
 #include "ensemble/format.hpp"
 
@@ -97,11 +98,26 @@ Formula read_formula(const Field& file) {
   const auto shape = layout["row_shape"].each([](const Field& size) { return size.whole(1); });
   layout["row_shape"].require(shape.size() <= 1, "empty, or one number of columns");
   const size_t n_columns = shape.empty() ? 1 : shape[0];
+  size_t n_classes = file["classes"].is_null() ? 0 : std::max<size_t>(n_columns, 2);
+  if (n_classes > 0 && n_columns == 1 && file.has("cuts"))
+    n_classes = file["cuts"].numbers().size() + 1;
   return {.n_models = layout["n_models"].whole(1),
           .n_columns = n_columns,
-          .n_classes = file["classes"].is_null() ? 0 : std::max<size_t>(n_columns, 2),
+          .n_classes = n_classes,
           .parts = file["parts"].each(read_part),
-          .output = file["output"].unless_null(read_maps)};
+          .output = file["output"].unless_null(read_maps),
+          .columns =
+              static_cast<Columns>(file.has("columns") ? file["columns"].choice(kColumnKinds) : 0)};
+}
+
+std::vector<double> read_cuts(const Field& field, const Formula& formula) {
+  std::vector<double> cuts = field.numbers();
+  const bool fits =
+      formula.columns == Columns::many_labels
+          ? cuts.size() == formula.n_columns
+          : formula.n_columns == 1 && formula.n_classes > 1 && std::ranges::is_sorted(cuts);
+  field.require(fits, "one threshold a label, or the rising cuts between ordered classes");
+  return cuts;
 }
 
 Description read_description(const Field& file, const Formula& formula) {
@@ -129,10 +145,15 @@ Description read_description(const Field& file, const Formula& formula) {
 
 Ensemble read_ensemble(const Field& file) {
   file.allow(kContents);
-  Ensemble ensemble(read_formula(file));
+  Formula formula = read_formula(file);
+  const Field metric = file["metric"];
+  formula.of_probabilities =
+      !metric["options"].is_null() && blends_probabilities(formula, metric["name"].text());
+  Ensemble ensemble(std::move(formula));
   ensemble.description = read_description(file, ensemble.formula());
   ensemble.score = file["score"].score();
   ensemble.threshold = file["threshold"].unless_null(&Field::score);
+  if (file.has("cuts")) ensemble.cuts = read_cuts(file["cuts"], ensemble.formula());
   ensemble.stopped_early = file["stopped_early"].flag();
   if (file["order"].is_null() && file["trajectory"].is_null()) return ensemble;
   const size_t last = ensemble.formula().n_models - 1;

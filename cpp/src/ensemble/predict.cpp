@@ -34,11 +34,29 @@ class Block {
     for (size_t i = 0; i < members_.size(); ++i) {
       read_rows(predictions, given_index(i), begin, end, member(i).data());
     }
-    if (all_within({memory_.data(), members_.size() * n_cells_}, kFinite)) return;
+    const std::span<double> all(memory_.data(), members_.size() * n_cells_);
+    if (all_within(all, formula_.of_probabilities ? kProbabilities : kFinite)) return;
     for (size_t i = 0; i < members_.size(); ++i) check_member(i, kFinite);
+    for (double& value : all) value = kProbabilities.snapped(value);
   }
 
   void predict(std::span<double> out) {
+    if (formula_.columns != Columns::log_densities) return predict_mean(out);
+    // Scaling each row by its highest density keeps the others from overflowing.
+    std::vector<double> highest(member(0).begin(), member(0).end());
+    for (size_t i = 1; i < members_.size(); ++i) {
+      std::ranges::transform(highest, member(i), highest.begin(), std::ranges::max);
+    }
+    for (size_t i = 0; i < members_.size(); ++i) {
+      std::ranges::transform(member(i), highest, member(i).begin(),
+                             [](double value, double top) { return std::exp(value - top); });
+    }
+    predict_mean(out);
+    for (size_t i = 0; i < n_cells_; ++i) out[i] = std::log(out[i]) + highest[i];
+  }
+
+ private:
+  void predict_mean(std::span<double> out) {
     const std::span<double> mean = member(members_.size());
     average(formula_.parts[0], out);
     for (const Part& part : std::span(formula_.parts).subspan(1)) {
@@ -49,7 +67,6 @@ class Block {
     calibrate(formula_.output, out);
   }
 
- private:
   std::span<double> member(size_t i) { return {memory_.data() + i * n_cells_, n_cells_}; }
   std::span<double> spare() { return member(members_.size() + 1); }
   size_t given_index(size_t i) const {
@@ -83,7 +100,10 @@ class Block {
 
   /// Rounded to float32, as the calibrated models were when they were selected.
   std::span<const double> calibrated(size_t i, std::span<const calibration::Map> maps) {
-    if (calibration::needs_probabilities(maps)) check_member(i, kProbabilities);
+    if (calibration::needs_probabilities(maps) && !all_within(member(i), kProbabilities)) {
+      for (double& value : member(i)) value = kProbabilities.snapped(value);
+      check_member(i, kNearProbabilities);
+    }
     const std::span<double> cells = spare();
     calibration::evaluate(maps, member(i).data(), n_rows_, formula_.n_columns, cells.data());
     for (double& value : cells) {
@@ -98,6 +118,7 @@ class Block {
     if (!output) return;
     const std::span<const calibration::Map> maps = output->models()[0];
     for (size_t i = 0; calibration::needs_probabilities(maps) && i < n_cells_; ++i) {
+      cells[i] = kProbabilities.snapped(cells[i]);
       require(kProbabilities.holds(cells[i]), "predictions: model 'blend' holds ", cells[i],
               " at row ", begin_ + i / formula_.n_columns, ", but its calibrator needs ",
               kProbabilities.rule);

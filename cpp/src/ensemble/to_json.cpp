@@ -89,17 +89,32 @@ Json write_contents(const Ensemble& ensemble) {
   }
   Json trajectory;
   for (const double score : ensemble.trajectory) trajectory.push_back(write_score(score));
-  return {{"metric", embed(ensemble.description.metric, "metric's name and options", 1)},
-          {"score", write_score(ensemble.score)},
-          {"threshold", ensemble.threshold ? write_score(*ensemble.threshold) : Json()},
-          {"stopped_early", ensemble.stopped_early},
-          {"settings", embed(ensemble.description.settings, "settings", 1)},
-          {"classes", write_classes(ensemble)},
-          {"layout", write_layout(formula, ensemble.description)},
-          {"order", ensemble.order.empty() ? Json() : Json(ensemble.order)},
-          {"trajectory", std::move(trajectory)},
-          {"parts", std::move(parts)},
-          {"output", write_maps(formula.output)}};
+  Json contents = {{"metric", embed(ensemble.description.metric, "metric's name and options", 1)},
+                   {"score", write_score(ensemble.score)},
+                   {"threshold", ensemble.threshold ? write_score(*ensemble.threshold) : Json()},
+                   {"stopped_early", ensemble.stopped_early},
+                   {"settings", embed(ensemble.description.settings, "settings", 1)},
+                   {"classes", write_classes(ensemble)},
+                   {"layout", write_layout(formula, ensemble.description)},
+                   {"order", ensemble.order.empty() ? Json() : Json(ensemble.order)},
+                   {"trajectory", std::move(trajectory)},
+                   {"parts", std::move(parts)},
+                   {"output", write_maps(formula.output)}};
+  if (!ensemble.cuts.empty()) contents["cuts"] = ensemble.cuts;
+  if (formula.columns != Columns::plain)
+    contents["columns"] = kColumnKinds[static_cast<size_t>(formula.columns)];
+  return contents;
+}
+
+/// The oldest version that can hold the contents, so that older readers open what they can.
+size_t version_for(const Json& contents) {
+  if (contents.size() > kFirstContents) return kNewestVersion;
+  const Json& metric = contents.at("metric");
+  if (!metric.contains("options") || !metric["options"].is_object()) return 1;
+  bool is_known = std::ranges::count(kFirstMetrics, metric.value("name", "")) > 0;
+  for (const auto& option : metric["options"].items())
+    is_known &= std::ranges::count(kFirstOptions, option.key()) > 0;
+  return is_known ? 1 : kNewestVersion;
 }
 
 }  // namespace
@@ -107,14 +122,9 @@ Json write_contents(const Ensemble& ensemble) {
 
 std::string describe(const Metric& metric) {
   saving::Json options = metric.function() ? saving::Json() : saving::Json::object();
-  const MetricOptions& given = metric.options();
-  if (given.threshold) options["threshold"] = *given.threshold;
-  if (given.best_threshold) options["threshold"] = "best";
-  if (given.fraction) options["fraction"] = *given.fraction;
-  if (given.window) options["window"] = *given.window;
-  if (given.expected_ties) options["ties"] = *given.expected_ties ? "expected" : "grouped";
-  if (given.eps) options["eps"] = *given.eps;
-  if (!given.quantiles.empty()) options["quantiles"] = given.quantiles;
+  for (const auto& [name, value] : metric.named_options()) {
+    options[name] = std::visit([](const auto& plain) { return saving::Json(plain); }, value);
+  }
   return saving::spell({{"name", metric.name()}, {"options", options}}, true);
 }
 
@@ -128,8 +138,10 @@ void Ensemble::set_names(std::span<const std::string> names) {
 std::string Ensemble::to_json() const {
   using namespace saving;
   const Json contents = write_contents(*this);
-  std::string text = join("{\n  \"format\": \"", kFormat, "\",\n  \"version\": ", kNewestVersion);
+  std::string text =
+      join("{\n  \"format\": \"", kFormat, "\",\n  \"version\": ", version_for(contents));
   for (const std::string_view key : kContents) {
+    if (!contents.contains(key)) continue;
     text += join(",\n  \"", key, "\": ", spell(contents.at(key), true));
   }
   return text + join(",\n  \"checksum\": \"", checksum(contents), "\"\n}\n");

@@ -1,4 +1,5 @@
-// The common part of the metrics that add up a loss over cells and average it over rows.
+// The common part of the metrics that add up a loss over cells and average it over rows and
+// outputs.
 #pragma once
 
 #include "metrics/scorer.hpp"
@@ -32,7 +33,8 @@ class CellMean {
                                      sums.size()});
     };
     const double row_ns = cell_ns * static_cast<double>(n_columns);
-    return team.sum(truth_.n_rows, block_rows(n_columns), row_ns, part) / truth_.total_weight;
+    return team.sum(truth_.n_rows, block_rows(n_columns), row_ns, part) / truth_.total_weight /
+           truth_.n_outputs();
   }
 
  private:
@@ -40,5 +42,26 @@ class CellMean {
   Buffer<double> targets_;
   Buffer<double> weights_;
 };
+
+/// A metric that is `total(cells)` and no more.
+template <class Total>
+std::unique_ptr<Scorer> make_cell_mean(const Truth& truth, double cell_ns, Team& team,
+                                       Total total) {
+  class Mean : public Scorer {
+   public:
+    Mean(CellMean mean, double cost, Total add_up)
+        : mean_(std::move(mean)), cell_ns_(cost), total_(std::move(add_up)) {}
+    double cell_ns() const override { return cell_ns_; }
+    double score(const Blended& blended, Team& own) const override {
+      return mean_.of(blended, cell_ns_, own, total_);
+    }
+
+   private:
+    CellMean mean_;
+    double cell_ns_;
+    Total total_;
+  };
+  return std::make_unique<Mean>(CellMean(truth, team), cell_ns, std::move(total));
+}
 
 }  // namespace ensel

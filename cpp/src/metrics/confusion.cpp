@@ -1,8 +1,9 @@
-// accuracy, balanced_accuracy, f1, mcc and quadratic_kappa, at a given threshold or at the best.
+// The metrics of a confusion matrix, at a given threshold or at the best.
 #include <cmath>
 
 #include "metrics/classifier.hpp"
 #include "metrics/options.hpp"
+#include "metrics/outputs.hpp"
 #include "metrics/ranking.hpp"
 #include "require.hpp"
 
@@ -95,13 +96,103 @@ class AtBestThreshold : public Scorer {
   TallyFormula formula_;
 };
 
+/// Many labels in one tally: all of them ("micro"), or each row's ("samples").
+class PooledLabels : public Scorer {
+ public:
+  PooledLabels(const Truth& truth, const Metric& metric, Team& team)
+      : truth_(truth),
+        pool_(truth.output(0, team)),
+        formula_(formula_of(metric)),
+        by_row_(formula_.average == Average::samples),
+        cuts_(metric.options().cuts) {
+    require(!metric.options().best_threshold,
+            "threshold=\"best\" finds each label's own cut, so it needs average=\"macro\" or "
+            "\"weighted\"");
+    if (cuts_.empty()) cuts_.assign(truth.n_columns, threshold_of(metric));
+    require(cuts_.size() == truth.n_columns, "threshold has ", cuts_.size(), " entries, but y has ",
+            truth.n_columns, " labels a row");
+    formula_.average = Average::binary;
+  }
+
+  double cell_ns() const override { return 3; }
+
+  double score(const Blended& blended, Team& team) const override {
+    const size_t n_columns = truth_.n_columns;
+    const size_t block = block_rows(n_columns, 8192);
+    std::vector<Pool> parts(Team::count_chunks(truth_.n_rows, block));
+    team.split(truth_.n_rows, block, cell_ns() * static_cast<double>(n_columns),
+               [&](size_t begin, size_t end) {
+                 const Buffer<double> sums = blended.sums(begin, end);
+                 Truth pool = pool_;
+                 Tally tally(pool);
+                 Pool part;
+                 for (size_t row = begin; row < end; ++row) {
+                   Pool own;
+                   for (size_t c = 0; c < n_columns; ++c) {
+                     const double called =
+                         sums[(row - begin) * n_columns + c] / blended.count >= cuts_[c];
+                     const double label = truth_.values[row * n_columns + c];
+                     own.add({called, called * label, label}, 1);
+                   }
+                   if (by_row_) own.score = rate(own, pool, tally);
+                   part.add(own, truth_.weight(row));
+                 }
+                 parts[begin / block] = part;
+               });
+    for (size_t i = 1; i < parts.size(); ++i) parts[0].add(parts[i], 1);
+    Truth pool = pool_;
+    Tally tally(pool);
+    return by_row_ ? parts[0].score / truth_.total_weight : rate(parts[0], pool, tally);
+  }
+
+  std::vector<double> cuts(const Blended&, Team&) const override { return cuts_; }
+
+ private:
+  /// Of the positive class, which is all that these metrics read.
+  struct Pool {
+    double predicted = 0;
+    double correct = 0;
+    double actual = 0;
+    double score = 0;
+
+    void add(const Pool& other, double weight) {
+      predicted += weight * other.predicted;
+      correct += weight * other.correct;
+      actual += weight * other.actual;
+      score += weight * other.score;
+    }
+  };
+
+  /// `truth` and `tally` are scratch.
+  double rate(const Pool& pool, Truth& truth, Tally& tally) const {
+    truth.class_weights[1] = pool.actual;
+    tally.classes[1] = {pool.predicted, pool.correct};
+    return formula_(tally, truth);
+  }
+
+  const Truth& truth_;
+  Truth pool_;
+  TallyFormula formula_;
+  bool by_row_;
+  std::vector<double> cuts_;
+};
+
 }  // namespace
 
 std::unique_ptr<Scorer> make_confusion_metric(const Truth& truth, const Metric& metric,
                                               Team& team) {
+  if (truth.task == kOrdered) return make_ordered_kappa(truth, metric, team);
+  if (truth.has_outputs()) return std::make_unique<PooledLabels>(truth, metric, team);
   const MetricOptions& options = metric.options();
+  require(options.cuts.empty(),
+          "threshold is a list, which is for many labels or for ordered classes; give one number");
   require(truth.n_columns == 1 || !(options.threshold || options.best_threshold), metric.name(),
           " takes a threshold only with two classes; predictions has ", truth.n_columns);
+  require(options.average != Average::samples,
+          "average=\"samples\" is for many labels a row; use \"macro\"");
+  require(truth.n_columns == 1 || options.average != Average::binary,
+          "average=\"binary\" is for two classes, but predictions has ", truth.n_columns,
+          "; use \"macro\"");
   if (options.best_threshold) return std::make_unique<AtBestThreshold>(truth, metric, team);
   return std::make_unique<AtThreshold>(truth, metric);
 }

@@ -11,8 +11,8 @@ class Custom : public Scorer {
  public:
   Custom(const Truth& truth, const Metric& metric) : truth_(truth), metric_(metric) {}
 
-  double score(const Blended& blended, Team&) const override {
-    Buffer<double> mean = blended.sums(0, truth_.n_rows);
+  double score(const Blended& blended, Team& team) const override {
+    Buffer<double> mean = blended.sums(team);
     for (double& value : mean) value /= blended.count;
     const double score = metric_.function()(mean, truth_.weights);
     if (!std::isfinite(score)) {

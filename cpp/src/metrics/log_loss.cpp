@@ -1,7 +1,7 @@
-// The mean of -ln(max(probability of the true class, eps)).
+// log_loss, the mean of -ln(max(probability of the true class, eps)), and its two relatives:
+// kl_divergence for soft labels, and log_score for densities.
+#include "metrics/cell_mean.hpp"
 #include "metrics/options.hpp"
-#include "metrics/scorer.hpp"
-#include "simd/score_kernels.hpp"
 
 namespace ensel {
 namespace {
@@ -38,10 +38,49 @@ class LogLoss : public Scorer {
   Buffer<double> predicts_true_class_;
 };
 
+/// Scores scaled densities, or if the truth has no scales, one model's log densities.
+class LogScore : public Scorer {
+ public:
+  LogScore(const Truth& truth, Team& team)
+      : mean_(truth, team), is_scaled_(!truth.log_scales.empty()) {
+    if (!is_scaled_) return;
+    const Predictions scales = Predictions::models_first(truth.log_scales.data(), 1, truth.n_rows);
+    mean_scale_ = mean_.of({scales, 0}, cell_ns(), team, kernels_.sum);
+  }
+
+  double cell_ns() const override { return 2; }
+
+  double score(const Blended& blended, Team& team) const override {
+    if (!is_scaled_) return mean_.of(blended, cell_ns(), team, kernels_.sum);
+    return mean_scale_ - mean_.of(blended, cell_ns(), team, [&](const simd::ScoredCells& cells) {
+      return kernels_.log_loss(cells, 1e-300);
+    });
+  }
+
+ private:
+  const simd::ScoreKernels& kernels_ = simd::kernels<simd::ScoreKernels>();
+  CellMean mean_;
+  bool is_scaled_;
+  double mean_scale_ = 0;
+};
+
 }  // namespace
 
 std::unique_ptr<Scorer> make_log_loss(const Truth& truth, const Metric& metric, Team& team) {
-  return std::make_unique<LogLoss>(truth, eps_of(metric), team);
+  if (truth.has_labels()) return std::make_unique<LogLoss>(truth, eps_of(metric), team);
+  return make_cell_mean(truth, 2, team, [eps = eps_of(metric)](const simd::ScoredCells& cells) {
+    return simd::kernels<simd::ScoreKernels>().log_loss(cells, eps);
+  });
+}
+
+std::unique_ptr<Scorer> make_kl_divergence(const Truth& truth, const Metric& metric, Team& team) {
+  return make_cell_mean(truth, 2, team, [eps = eps_of(metric)](const simd::ScoredCells& cells) {
+    return simd::kernels<simd::ScoreKernels>().kl_divergence(cells, eps);
+  });
+}
+
+std::unique_ptr<Scorer> make_log_score(const Truth& truth, const Metric&, Team& team) {
+  return std::make_unique<LogScore>(truth, team);
 }
 
 }  // namespace ensel

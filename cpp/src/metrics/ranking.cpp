@@ -14,13 +14,11 @@ void require_two_classes(const Truth& truth, const Metric& metric) {
 Ranking::Ranking(const Truth& truth, size_t column, Team& team)
     : truth_(truth),
       column_(column),
-      block_(block_rows(truth.n_columns, 8192)),
+      block_(8192),
       slots_(Team::count_chunks(truth.n_rows, block_) + 1) {
   const int32_t positive = truth.class_of(column);
-  for (size_t label = 0; label < truth.class_weights.size(); ++label) {
-    (static_cast<int32_t>(label) == positive ? positives_ : negatives_) +=
-        truth.class_weights[label];
-  }
+  positives_ = truth.class_weights[static_cast<size_t>(positive)];
+  negatives_ = weight_of_others(truth, static_cast<size_t>(positive));
   team.split(truth.n_rows, block_, 0.5, [&](size_t begin, size_t end) {
     size_t n_positive = 0;
     size_t n_counted = 0;
@@ -50,11 +48,11 @@ Buffer<Item> Ranking::by_kind(const Blended& blended, Team& team) const {
   Buffer<Item> items(ends.negative);
   items[0] = items[ends.positive] = make_item(-INFINITY, 0);
   team.split(truth_.n_rows, block_, 1.5, [&](size_t begin, size_t end) {
-    const Buffer<double> sums = blended.sums(begin, end);
-    const double* sum = sums.data() + column_;
+    const Buffer<double> sums = blended.only(column_).sums(begin, end);
+    const double* sum = sums.data();
     const int32_t positive = truth_.class_of(column_);
     Slots next = slots_[begin / block_];
-    for (size_t row = begin; row < end; ++row, sum += truth_.n_columns) {
+    for (size_t row = begin; row < end; ++row, ++sum) {
       const double weight = std::is_same_v<Item, double> ? 1 : truth_.weights[row];
       if (weight == 0) continue;
       const size_t is_positive = truth_.labels[row] == positive;

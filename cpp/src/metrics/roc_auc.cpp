@@ -1,6 +1,7 @@
 // The share of positive-negative pairs in order, a tie counting a half. With several classes, the
 // mean over those that occur, each against the rest.
 #include "metrics/ranking.hpp"
+#include "require.hpp"
 
 namespace ensel {
 namespace {
@@ -54,11 +55,42 @@ class RocAuc : public Scorer {
   std::vector<Ranking> rankings_;
 };
 
+/// The area up to a false positive rate, rescaled as by McClish so that chance is a half.
+class PartialAuc : public Scorer {
+ public:
+  PartialAuc(const Truth& truth, double max_fpr, Team& team)
+      : ranking_(truth, 0, team), max_fpr_(max_fpr) {}
+
+  double score(const Blended& blended, Team& team) const override {
+    double false_rate = 0;  // As a share of max_fpr.
+    double true_rate = 0;
+    double mean_height = 0;
+    ranking_.for_each_group(blended, team, [&](const Group& group) {
+      if (false_rate >= 1) return;
+      const double run = group.negatives / ranking_.negatives() / max_fpr_;
+      const double rise = group.positives / ranking_.positives();
+      const double inside = std::min(run, 1 - false_rate);
+      if (run > 0) mean_height += inside * (true_rate + rise * (inside / run) / 2);
+      false_rate += run;
+      true_rate += rise;
+    });
+    return std::min((1 + (mean_height - max_fpr_ / 2) / (1 - max_fpr_ / 2)) / 2, 1.0);
+  }
+
+ private:
+  Ranking ranking_;
+  double max_fpr_;
+};
+
 }  // namespace
 
 std::unique_ptr<Scorer> make_roc_auc(const Truth& truth, const Metric& metric, Team& team) {
   require_two_classes(truth, metric);
-  return std::make_unique<RocAuc>(truth, team);
+  const double max_fpr = metric.options().max_fpr.value_or(1);
+  if (max_fpr == 1) return std::make_unique<RocAuc>(truth, team);
+  require(truth.n_columns == 1, "max_fpr is for two classes, but predictions has ",
+          truth.n_columns);
+  return std::make_unique<PartialAuc>(truth, max_fpr, team);
 }
 
 }  // namespace ensel

@@ -12,6 +12,7 @@ struct Tally {
   struct Class {
     double predicted = 0;
     double correct = 0;
+    double mistaken = 0;  ///< The rest of `predicted`, without the rounding of a difference.
   };
 
   explicit Tally(const Truth& truth) : classes(truth.class_weights.size()) {}
@@ -21,6 +22,7 @@ struct Tally {
     const double distance = label - predicted;
     tally.predicted += weight;
     tally.correct += weight * (label == predicted);
+    tally.mistaken += weight * (label != predicted);
     squared_distance += weight * distance * distance;
   }
   void add_binary(double true_positives, double false_positives, double false_negatives,
@@ -31,10 +33,21 @@ struct Tally {
   double squared_distance = 0;
 };
 
-using TallyScore = double(const Tally& tally, const Truth& truth);
-using TallyFormula = TallyScore*;
+/// Turns a tally into a metric's score.
+struct TallyFormula {
+  using Score = double(const Tally& tally, const Truth& truth, const TallyFormula& options);
 
-TallyScore tally_accuracy, tally_balanced_accuracy, tally_f1, tally_mcc, tally_quadratic_kappa;
+  double operator()(const Tally& tally, const Truth& truth) const {
+    return score(tally, truth, *this);
+  }
+
+  Score* score;
+  std::optional<Average> average;
+  double beta;
+};
+
+TallyFormula::Score tally_accuracy, tally_balanced_accuracy, tally_f1, tally_precision,
+    tally_recall, tally_mcc, tally_quadratic_kappa;
 
 TallyFormula formula_of(const Metric& metric);
 

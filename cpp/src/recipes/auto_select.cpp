@@ -1,6 +1,7 @@
 // Selection with nothing to tune.
 #include <numeric>
 
+#include "ensemble/describe.hpp"
 #include "recipes/output_scaling.hpp"
 #include "recipes/plan.hpp"
 
@@ -57,6 +58,7 @@ class Cook {
       add(cook_calibrated_part(plan, problem));
     }
     if (formula.parts.empty()) return;
+    formula.of_probabilities = blends_probabilities(formula, problem.metric.name());
     ensemble.set_formula(formula);
     if (!plan.moves_cut) return;
     formula.output = cut_mover(run_.predict(ensemble, whole_.predictions), problem, run_);
@@ -156,7 +158,7 @@ void cut_down(Ensemble& ensemble, size_t best, const SelectOptions& caps) {
 
 Ensemble auto_select(const Predictions& predictions, const Targets& targets, const Metric& metric,
                      const RecipeOptions& options, bool calibrate, const Execution& execution) {
-  const Problem problem{predictions, targets, metric};
+  Problem problem{predictions, targets, metric};
   Run run(options.time_limit, options.progress, options.run_bags, execution);
   const SelectOptions caps{.steps = 1,
                            .max_models = options.max_models,
@@ -172,6 +174,7 @@ Ensemble auto_select(const Predictions& predictions, const Targets& targets, con
     if (fits && !std::ranges::binary_search(first.dropped, model)) models.push_back(model);
   }
 
+  const Mended mended = mend(problem, options.on_invalid, execution);
   Cook cook(problem, calibrate, options.seed, run);
   cook.improve(ensemble, models);
   if (caps.admit_each(ensemble.members()).size() < ensemble.members().size()) {

@@ -20,7 +20,7 @@ constexpr size_t kBagsForFunction = 8;
 /// The rows, or if a class is rare, as many as would hold twenty times that class.
 size_t count_rows(const Problem& problem) {
   size_t n_rows = 0;
-  std::vector<size_t> in_class(std::max<size_t>(problem.n_columns(), 2));
+  std::vector<size_t> in_class(std::max<size_t>(problem.n_classes(), 1));
   for (size_t row = 0; row < problem.n_rows(); ++row) {
     if (problem.weight(row) == 0) continue;
     ++n_rows;
@@ -50,6 +50,11 @@ Plan make_plan(const Problem& problem, bool calibrate, const Execution& executio
   const Metric& metric = problem.metric;
   const MetricEntry& entry = entry_of(metric);
   Plan direct{metric, direct_recipes(metric)};
+  if (problem.task() == kManyLabels && entry.reads != Reads::classes &&
+      holds_probabilities(problem.predictions, execution)) {
+    return {Metric("brier"), {{Metric("log_loss"), true}, {Metric("brier")}}};
+  }
+  if ((problem.task() & (kBinary | kMulticlass | kRegression)) == 0) return direct;
   const bool needs_labels = !problem.has_labels();
   if (metric.function() ||
       (needs_labels && (!metric.takes_labels() || as_labels(problem.targets.values).empty()))) {

@@ -1,5 +1,6 @@
 #include "recipes/run.hpp"
 
+#include "registry.hpp"
 #include "require.hpp"
 
 namespace ensel {
@@ -18,6 +19,25 @@ Problem Problem::of(std::span<const double> blend) const {
   const auto row_stride = static_cast<ptrdiff_t>(n_columns() * sizeof(double));
   const ModelView view{blend.data(), row_stride, sizeof(double), Element::float64};
   return of(Predictions({view}, n_rows(), n_columns(), {"blend"}));
+}
+
+Task Problem::task() const {
+  return task_of(targets, n_rows(), has_labels() && n_columns() == 2 ? 1 : n_columns(),
+                 entry_of(metric).tasks);
+}
+
+Mended mend(Problem& problem, OnInvalid on_invalid, const Execution& execution,
+            const Domain* domain) {
+  Team team(execution);
+  Truth truth = check_targets(problem.predictions, problem.targets, problem.metric, team);
+  Checked checked =
+      domain == nullptr
+          ? check_predictions(problem.predictions, truth, problem.metric, on_invalid, team)
+          : check_predictions(problem.predictions, *domain, truth.weights, "calibration",
+                              on_invalid, team);
+  problem.predictions = checked.view;
+  problem.targets.values = truth.values;
+  return {std::move(truth), std::move(checked)};
 }
 
 Run::Run(std::optional<double> time_limit, std::function<void(size_t, size_t)> progress,
@@ -114,6 +134,7 @@ void Run::assess(Ensemble& ensemble, const Problem& problem) {
   const Selection alone = assess(problem.of(blend));
   ensemble.score = alone.score;
   ensemble.threshold = alone.threshold;
+  ensemble.cuts = alone.cuts;
 }
 
 std::vector<int32_t> as_labels(std::span<const double> values) {
@@ -122,6 +143,9 @@ std::vector<int32_t> as_labels(std::span<const double> values) {
 }
 
 void check_calibration(const Problem& problem, const calibration::Options& options) {
+  require((problem.task() & (kOrdered | kManyLabels | kSoftLabels | kSurvival | kDensities)) == 0,
+          "ordered classes, many labels, soft labels, risks and densities cannot be calibrated; "
+          "turn it off");
   if (problem.has_labels()) return;
   require(problem.n_columns() == 1,
           "quantiles, or other columns of values, cannot be calibrated; turn it off");

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "buffer.hpp"
+#include "checking.hpp"
 #include "ensel/recipes.hpp"
+#include "metrics/truth.hpp"
 #include "team.hpp"
 
 namespace ensel {
@@ -18,6 +20,11 @@ struct Problem {
   size_t n_cells() const { return n_rows() * n_columns(); }
   size_t n_models() const { return predictions.n_models(); }
   bool has_labels() const { return !targets.labels.empty(); }
+  Task task() const;
+  /// 0 unless each row has one class.
+  size_t n_classes() const {
+    return has_labels() ? std::max({n_columns(), targets.levels.size(), size_t{2}}) : 0;
+  }
   double weight(size_t row) const { return targets.weights.empty() ? 1 : targets.weights[row]; }
 
   Problem by(Metric other) const { return {predictions, targets, std::move(other)}; }
@@ -25,6 +32,17 @@ struct Problem {
   /// The problem whose only model is a blend of these.
   Problem of(std::span<const double> blend) const;
 };
+
+/// What a mended problem views.
+struct Mended {
+  Truth truth;
+  Checked predictions;
+};
+
+/// Checks the problem against its metric's domain, or another, and points it at mended copies of
+/// whatever holds harmless faults. Calibration and prediction know nothing of rows of weight 0.
+Mended mend(Problem& problem, OnInvalid on_invalid, const Execution& execution,
+            const Domain* domain = nullptr);
 
 /// A library's maps, and its predictions through them.
 struct CalibratedLibrary {

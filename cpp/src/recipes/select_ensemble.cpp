@@ -6,31 +6,33 @@
 namespace ensel {
 namespace {
 
+Columns columns_of(const Problem& problem) {
+  const Task task = problem.task();
+  if (task == kManyLabels) return Columns::many_labels;
+  if (task == kSoftLabels) return Columns::soft_labels;
+  return task == kDensities ? Columns::log_densities : Columns::plain;
+}
+
 Formula formula_of(const Selection& selection, const Problem& problem) {
   return {.n_models = problem.n_models(),
           .n_columns = problem.n_columns(),
-          .n_classes = problem.has_labels() ? std::max<size_t>(problem.n_columns(), 2) : 0,
-          .parts = {{selection.counts}}};
+          .n_classes = problem.n_classes(),
+          .parts = {{selection.counts}},
+          .columns = columns_of(problem)};
 }
 
 Ensemble with_record(Formula formula, const Selection& selection, const Metric& metric) {
+  formula.of_probabilities = blends_probabilities(formula, metric.name());
   Ensemble ensemble(std::move(formula));
   ensemble.score = selection.score;
   ensemble.threshold = selection.threshold;
+  ensemble.cuts = selection.cuts;
   ensemble.stopped_early = selection.stopped_early;
   ensemble.order = selection.order;
   ensemble.trajectory = selection.trajectory;
   ensemble.dropped = selection.dropped;
   ensemble.description.metric = describe(metric);
   return ensemble;
-}
-
-std::vector<size_t> invalid_models(const Predictions& predictions, OnInvalid on_invalid,
-                                   const Execution& execution) {
-  Team team(execution);
-  Checker checker(predictions, kFinite);
-  checker.check_all(predictions, team);
-  return checker.verdict("calibration", on_invalid, team);
 }
 
 void calibrate_output(Ensemble& ensemble, const Problem& problem,
@@ -52,15 +54,18 @@ Ensemble select_ensemble(const Predictions& predictions, const Targets& targets,
                          const Metric& metric, const SelectOptions& options,
                          const Calibrations& calibrations, const BagRunner& run_bags,
                          const Execution& execution) {
-  const Problem problem{predictions, targets, metric};
+  Problem problem{predictions, targets, metric};
   Run run(options.time_limit, options.progress, run_bags, execution);
   if (calibrations.output) check_calibration(problem, *calibrations.output);
 
-  std::optional<CalibratedLibrary> library;
-  if (calibrations.models) {
-    library = run.calibrate(problem, *calibrations.models,
-                            invalid_models(predictions, options.on_invalid, execution));
+  std::optional<Mended> mended;
+  if (calibrations.models || calibrations.output) {
+    const Domain* domain = calibrations.models ? &kFinite : nullptr;
+    mended = mend(problem, options.on_invalid, execution, domain);
   }
+  std::optional<CalibratedLibrary> library;
+  if (calibrations.models)
+    library = run.calibrate(problem, *calibrations.models, mended->predictions.dropped);
   const Selection selection =
       run.select(library ? problem.of(library->predictions) : problem, options);
   Formula formula = formula_of(selection, problem);

@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "metrics/groups.hpp"
 #include "require.hpp"
 
 namespace ensel {
@@ -20,31 +21,58 @@ std::vector<size_t> draw_models(std::span<const size_t> pool, double fraction, R
   return models;
 }
 
-/// The rows that have weight, class by class. Resampling within a class never loses one.
-std::vector<std::vector<uint32_t>> strata_of(const Truth& truth, Team& team) {
-  std::vector<std::vector<uint32_t>> strata(std::max<size_t>(truth.class_weights.size(), 1));
-  for (uint32_t row = 0; row < truth.n_rows; ++row) {
-    team.checkpoint_every(row);
-    if (truth.weight(row) == 0) continue;
-    strata[truth.has_labels() ? static_cast<size_t>(truth.labels[row]) : 0].push_back(row);
-  }
-  return strata;
-}
-
-/// A bootstrap sample, as a weight for each row.
-Buffer<double> draw_rows(const Truth& truth, std::span<const std::vector<uint32_t>> strata,
-                         Random& random, Team& team) {
-  Buffer<double> weights =
-      tabulate<double>(truth.n_rows, 1, team, [](size_t, size_t) { return 0; });
-  for (const std::vector<uint32_t>& rows : strata) {
-    for (size_t i = 0; i < rows.size(); ++i) {
-      team.checkpoint_every(i);
-      const uint32_t row = rows[random() % rows.size()];
-      weights[row] = std::min(weights[row] + truth.weight(row), kValues.high);
+/// Draws bootstrap samples of the rows, or of their groups if they have any.
+class Bootstrap {
+ public:
+  /// Each class is resampled by itself, so that none is lost. A group goes with its rarest class.
+  Bootstrap(const Truth& truth, Team& team)
+      : truth_(truth), strata_(std::max<size_t>(truth.class_weights.size(), 2)) {
+    if (truth.groups.empty()) {
+      for (uint32_t row = 0; row < truth.n_rows; ++row) {
+        team.checkpoint_every(row);
+        if (truth.weight(row) > 0) strata_[stratum_of({&row, 1})].push_back(row);
+      }
+      return;
+    }
+    groups_.emplace(truth, team);
+    for (uint32_t group = 0; group < groups_->size(); ++group) {
+      team.checkpoint_every(group);
+      strata_[stratum_of((*groups_)[group])].push_back(group);
     }
   }
-  return weights;
-}
+
+  /// A sample, as a weight for each row.
+  Buffer<double> draw(Random& random, Team& team) const {
+    Buffer<double> weights =
+        tabulate<double>(truth_.n_rows, 1, team, [](size_t, size_t) { return 0; });
+    for (const std::vector<uint32_t>& units : strata_) {
+      for (size_t i = 0; i < units.size(); ++i) {
+        team.checkpoint_every(i);
+        const uint32_t unit = units[random() % units.size()];
+        for (const uint32_t row : groups_ ? (*groups_)[unit] : std::span(&unit, 1)) {
+          weights[row] = std::min(weights[row] + truth_.weight(row), kValues.high);
+        }
+      }
+    }
+    return weights;
+  }
+
+ private:
+  size_t stratum_of(std::span<const uint32_t> rows) const {
+    if (truth_.task == kSurvival)
+      return std::ranges::any_of(rows, [&](uint32_t row) { return truth_.events[row] != 0; }) ? 1
+                                                                                              : 0;
+    if (!truth_.has_labels()) return 0;
+    const auto label_of = [&](uint32_t row) { return static_cast<size_t>(truth_.labels[row]); };
+    return label_of(std::ranges::min(rows, {}, [&](uint32_t row) {
+      return std::pair(truth_.class_weights[label_of(row)], label_of(row));
+    }));
+  }
+
+  const Truth& truth_;
+  std::optional<RowGroups> groups_;
+  std::vector<std::vector<uint32_t>> strata_;  // Of rows, or of groups.
+};
 
 /// Keeps the heaviest members that fit, and selects among them afresh.
 void meet_caps(const Contest& contest, const SelectOptions& options, Pace& pace, Team& team,
@@ -89,20 +117,22 @@ std::vector<Bag> run_bags(const Contest& contest, const SelectOptions& options, 
   uncapped.max_models.reset();
   uncapped.budget.reset();
   const Truth& truth = contest.truth;
-  const auto strata =
-      options.bootstrap ? strata_of(truth, team) : decltype(strata_of(truth, team)){};
+  std::optional<Bootstrap> bootstrap;
+  if (options.bootstrap) bootstrap.emplace(truth, team);
 
   const auto run_bag = [&](size_t bag, Team& own) {
     std::seed_seq seeds{options.seed & 0xffffffff, options.seed >> 32, uint64_t{bag}};
     Random random(seeds);
     const std::vector<size_t> models = draw_models(contest.models, options.bag_fraction, random);
-    Buffer<double> weights;
-    if (options.bootstrap) weights = draw_rows(truth, strata, random, own);
-    const Truth rows = options.bootstrap ? Truth({truth.labels, truth.values, weights},
-                                                 truth.n_rows, truth.n_columns, own)
-                                         : truth;
-    Search search({contest.library, rows, contest.metric, models}, own);
-    const Path path = climb(search, uncapped, pace, own);
+    const Buffer<double> weights = bootstrap ? bootstrap->draw(random, own) : Buffer<double>();
+    const Truth rows = bootstrap ? truth.reweighted(weights, own) : truth;
+    std::optional<Search> search;
+    try {
+      search.emplace(Contest{contest.library, rows, contest.metric, models}, own);
+    } catch (const std::invalid_argument&) {  // The sample lacks what the metric needs.
+      search.emplace(Contest{contest.library, truth, contest.metric, models}, own);
+    }
+    const Path path = climb(*search, uncapped, pace, own);
     return Bag{{path.kept().begin(), path.kept().end()}, path.stopped_early};
   };
 

@@ -7,11 +7,6 @@
 namespace ensel {
 namespace {
 
-/// Screens keep weights in float32, and their products must not underflow.
-bool weights_suit_floats(const Truth& truth) {
-  return truth.smallest_weight >= 1e-20 * truth.total_weight;
-}
-
 double lowest_of(const std::vector<Finalist>& finalists) {
   return std::ranges::min(finalists, {}, &Finalist::loss).loss;
 }
@@ -20,7 +15,7 @@ double lowest_of(const std::vector<Finalist>& finalists) {
 
 Judge::Judge(const Contest& contest, Team& team)
     : contest_(contest),
-      scorer_(entry_of(contest.metric).make_scorer(contest.truth, contest.metric, team)),
+      scorer_(make_scorer(contest.truth, contest.metric, team)),
       twins_(contest.library.exact()) {}
 
 std::vector<Finalist> Judge::finalists(const Blend& blend, std::span<const size_t> candidates,
@@ -56,11 +51,7 @@ std::vector<double> Judge::losses(const Blend& blend, std::span<const size_t> ca
 
 std::vector<Bound> Judge::shortlist(const Blend& blend, std::span<const size_t> candidates,
                                     const Margin& margin, Team& team) {
-  if (!screen_) {
-    MakeScreen* make = entry_of(contest_.metric).make_screen;
-    screen_ =
-        make != nullptr && weights_suit_floats(contest_.truth) ? make(contest_, team) : nullptr;
-  }
+  if (!screen_) screen_ = make_screen(contest_, team);
   std::vector<Bound> bounds;
   if (*screen_ == nullptr || candidates.size() == 1) {
     for (const size_t model : candidates) bounds.push_back({model});

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "densities.hpp"
 #include "reading.hpp"
 #include "registry.hpp"
 #include "simd/library_kernels.hpp"
@@ -57,23 +58,64 @@ Library::Library(const Predictions& predictions, const Truth& truth, const Metri
       lossless_(fits_float32(predictions)),
       n_columns_(truth.n_columns),
       floats_(predictions.n_models()) {
-  Checker checker(predictions, entry_of(metric).domain);
+  const MetricEntry& entry = entry_of(metric);
+  const bool needs_parts =
+      truth.has_outputs() && entry.make_screen != nullptr && !entry.joins_outputs;
+  const auto check_and_load = [&](const Predictions& view, Checker& checker) {
+    load(view, checker, team);
+  };
+  const bool loads = !needs_parts && truth.task != kDensities;
+  Checked checked = check_predictions(predictions, truth, metric, on_invalid, team,
+                                      loads ? check_and_load : CheckingPass());
+  dropped_ = std::move(checked.dropped);
+  mended_ = std::move(checked.copies);
+  for (size_t model = 0; model < n_models(); ++model) {
+    if (!std::ranges::binary_search(dropped_, model)) usable_.push_back(model);
+  }
+  if (loads) return;
+  exact_ = checked.view;
+  if (truth.task == kDensities) {
+    densities_ = scaled_densities(exact_, truth.log_scales, team);
+    std::vector<ModelView> views;
+    for (size_t model = 0; model < n_models(); ++model) {
+      views.push_back(
+          {&densities_[model * truth.n_rows], sizeof(double), sizeof(double), Element::float64});
+    }
+    exact_ = exact_.moved_to(std::move(views));
+  }
+  for (size_t column = 0; needs_parts && column < n_columns_; ++column) {
+    part_truths_.push_back(truth.output(column, team));
+    parts_.emplace_back(new Library(exact_.column(column), part_truths_.back(), frame_, team));
+  }
+}
+
+Library::Library(const Predictions& predictions, const Truth& truth, Frame frame, Team& team)
+    : truth_(truth),
+      exact_(predictions),
+      frame_(frame),
+      lossless_(fits_float32(predictions)),
+      n_columns_(1),
+      floats_(predictions.n_models()) {
+  Checker unheeded(predictions, kScores);
+  load(predictions, unheeded, team);
+}
+
+void Library::load(const Predictions& given, Checker& checker, Team& team) {
+  exact_ = scored_columns(given, truth_);
+  n_columns_ = truth_.n_columns;
+  storage_ = {};
   for (size_t model = 0; model < n_models(); ++model) {
     floats_[model] = contiguous_floats(exact_, model);
   }
   if (std::ranges::count(floats_, nullptr) == 0) {
-    checker.check_all(predictions, team);
+    checker.check_all(given, team);
   } else {
-    copy(predictions, checker, team);
-  }
-  dropped_ = checker.verdict(metric.name(), on_invalid, team);
-  for (size_t model = 0; model < n_models(); ++model) {
-    if (!std::ranges::binary_search(dropped_, model)) usable_.push_back(model);
+    copy(given, checker, team);
   }
 }
 
 void Library::copy(const Predictions& given, Checker& checker, Team& team) {
-  if (frame_ == Frame::true_class) n_columns_ = 1;
+  if (frame_ == Frame::true_class && truth_.has_labels()) n_columns_ = 1;
   if (frame_ == Frame::scores && !lossless_) offset_ = common_offset(exact_);
   stride_ = padded(n_cells());
   storage_ = Buffer<float>(stride_ * n_models());

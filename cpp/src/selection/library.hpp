@@ -6,6 +6,8 @@
 // copy holds each value's distance from an origin, so that float32 keeps the digits that matter.
 #pragma once
 
+#include <deque>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -31,7 +33,8 @@ class Library {
   const std::vector<size_t>& usable() const { return usable_; }
   const std::vector<size_t>& dropped() const { return dropped_; }
 
-  /// The scored columns, value for value as the caller gave them.
+  /// The scored columns, value for value as the caller gave them, but that harmless faults are
+  /// mended and log densities are scaled densities.
   const Predictions& exact() const { return exact_; }
 
   /// A model's cells, row by row, each the nearest float to its value minus its origin.
@@ -45,10 +48,19 @@ class Library {
   double origin(size_t row, size_t column) const {
     if (lossless_ || frame_ == Frame::scores) return offset_;
     if (frame_ == Frame::residuals) return truth_.target(row, column);
-    return truth_.n_columns == 1 ? 1 - truth_.labels[row] : 0;
+    return truth_.is_two_sided() ? 1 - truth_.target(row, column) : 0;
   }
 
+  /// Where the metric screens many outputs one by one, each has a library of its own, and only
+  /// those have floats.
+  bool has_parts() const { return !parts_.empty(); }
+  const Library& part(size_t column) const { return *parts_[column]; }
+
  private:
+  /// A part, whose predictions are already checked.
+  Library(const Predictions& predictions, const Truth& truth, Frame frame, Team& team);
+
+  void load(const Predictions& given, Checker& checker, Team& team);
   void copy(const Predictions& given, Checker& checker, Team& team);
   /// The three ways to copy: a float32 matrix of one column a model, of several, or anything.
   void transpose(Checker& checker, Team& team);
@@ -69,6 +81,10 @@ class Library {
   std::vector<const float*> floats_;
   std::vector<size_t> usable_;
   std::vector<size_t> dropped_;
+  std::vector<Buffer<std::byte>> mended_;
+  Buffer<double> densities_;
+  std::deque<Truth> part_truths_;
+  std::vector<std::unique_ptr<Library>> parts_;
 };
 
 }  // namespace ensel

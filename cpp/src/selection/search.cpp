@@ -2,6 +2,7 @@
 
 #include <tuple>
 
+#include "registry.hpp"
 #include "weighted_mean.hpp"
 
 namespace ensel {
@@ -26,7 +27,10 @@ void sort_by_loss(std::span<size_t> models, const std::vector<double>& losses, c
 }  // namespace
 
 Search::Search(const Contest& contest, Team& team)
-    : contest_(contest), blend_(contest.library.exact(), team), judge_(contest, team) {}
+    : contest_(contest), blend_(contest.library.exact(), team), judge_(contest, team) {
+  const std::string_view name = entry_of(contest.metric).tie_breaker;
+  if (!name.empty() && contest.truth.task != kSurvival) second_metric_.emplace(name);
+}
 
 std::vector<Finalist> Search::finalists(std::span<const size_t> candidates, double within,
                                         Team& team) {
@@ -56,6 +60,7 @@ size_t Search::break_tie(const std::vector<Finalist>& tied, Team& team) {
   models.reserve(tied.size());
   for (const Finalist& finalist : tied) models.push_back(finalist.model);
   std::ranges::sort(models);
+  if (!second_metric_) return models[0];
   return std::ranges::min(tie_breaker(team).finalists(blend_, models, 0, team), {},
                           &Finalist::model)
       .model;
@@ -63,8 +68,8 @@ size_t Search::break_tie(const std::vector<Finalist>& tied, Team& team) {
 
 Judge& Search::tie_breaker(Team& team) {
   if (!tie_breaker_) {
-    tie_breaker_.emplace(Contest{contest_.library, contest_.truth, squared_error_, contest_.models},
-                         team);
+    tie_breaker_.emplace(
+        Contest{contest_.library, contest_.truth, *second_metric_, contest_.models}, team);
   }
   return *tie_breaker_;
 }
@@ -74,6 +79,7 @@ std::vector<size_t> Search::ranking(Team& team) {
   const std::vector<double> losses = judge_.losses(blend_, models, team);
   const Margin ties{std::ranges::min(losses)};
   sort_by_loss(models, losses, ties, [&](std::span<size_t> tied) {
+    if (!second_metric_) return void(std::ranges::sort(tied));
     Judge& second = tie_breaker(team);
     sort_by_loss(tied, second.losses(blend_, tied, team), second.ties(team), std::ranges::sort);
   });
@@ -97,8 +103,9 @@ void Search::assess(Selection& selection, bool is_late, Team& team) const {
   const double cell_ns = judge_.scorer().cell_ns() + 0.5 * static_cast<double>(n_members);
   if (is_late && !contest_.metric.options().best_threshold &&
       cell_ns * static_cast<double>(contest_.truth.n_cells()) > kLongNs) {
-    selection.threshold =
-        judge_.scorer().threshold({source, 0}, team);  // A fixed one reads nothing.
+    // Fixed cuts read nothing.
+    selection.threshold = judge_.scorer().threshold({source, 0}, team);
+    selection.cuts = judge_.scorer().cuts({source, 0}, team);
     return;
   }
   Buffer<double> mean(contest_.truth.n_cells());
@@ -106,6 +113,7 @@ void Search::assess(Selection& selection, bool is_late, Team& team) const {
   const Blended blended{source, {}, mean.data()};
   selection.score = judge_.scorer().score(blended, team);
   selection.threshold = judge_.scorer().threshold(blended, team);
+  selection.cuts = judge_.scorer().cuts(blended, team);
 }
 
 }  // namespace ensel

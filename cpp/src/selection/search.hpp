@@ -9,7 +9,7 @@ namespace ensel {
 class Search {
  public:
   Search(const Contest& contest, Team& team);
-  /// A search stays where it is made, since its tie-breaker refers to its `squared_error_`.
+  /// A search stays where it is made, since its tie-breaker refers to its `second_metric_`.
   Search(const Search&) = delete;
   Search& operator=(const Search&) = delete;
 
@@ -30,19 +30,19 @@ class Search {
   Blend& blend() { return blend_; }
   Judge& judge() { return judge_; }
 
-  /// Sets a selection's score and threshold from its counts, just as its predictions would give.
+  /// Sets a selection's score and cuts from its counts, just as its predictions would give.
   /// If the call `is_late` and that would take long, the score that it already has stands.
   void assess(Selection& selection, bool is_late, Team& team) const;
 
  private:
-  /// Among tied models the lower squared error wins, and then the lower index.
+  /// Among tied models the better by the metric's tie-breaker wins, and then the lower index.
   size_t break_tie(const std::vector<Finalist>& tied, Team& team);
   Judge& tie_breaker(Team& team);
 
   Contest contest_;
   Blend blend_;
   Judge judge_;
-  const Metric squared_error_{"mse"};
+  std::optional<Metric> second_metric_;
   std::optional<Judge> tie_breaker_;
 };
 

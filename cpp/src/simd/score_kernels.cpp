@@ -1,5 +1,6 @@
 #include "simd/score_kernels.hpp"
 
+#include "simd/exponential.hpp"
 #include "simd/logarithm.hpp"
 
 namespace ensel::simd {
@@ -61,6 +62,51 @@ double pinball(const ScoredCells& cells, const double* quantiles) {
   });
 }
 
+double plain_sum(const ScoredCells& cells) {
+  return total(cells, [](Doubles p, Doubles, auto) { return p; });
+}
+
+double kl_divergence(const ScoredCells& cells, double eps) {
+  return total(cells, [=](Doubles p, Doubles y, auto) {
+    return y * log(max(y, broadcast(1e-300)) / max(p, broadcast(eps)));
+  });
+}
+
+Doubles size_of(Doubles x) { return max(x, -x); }
+
+double relative_error(const ScoredCells& cells) {
+  return total(cells, [](Doubles p, Doubles y, auto) {
+    return size_of(p - y) / max(size_of(y), broadcast(0x1p-52));
+  });
+}
+
+double symmetric_error(const ScoredCells& cells) {
+  return total(cells, [](Doubles p, Doubles y, auto) {
+    return p == y ? 0 : 2 * size_of(p - y) / (size_of(p) + size_of(y));
+  });
+}
+
+double tweedie(const ScoredCells& cells, double power) {
+  if (power == 1) {
+    return 2 * total(cells, [](Doubles p, Doubles y, auto) {
+             return y * log(max(y / p, broadcast(1e-300))) + (p - y);
+           });
+  }
+  if (power == 2) {
+    return 2 * total(cells, [](Doubles p, Doubles y, auto) {
+             const Doubles ratio = y / p;
+             return (ratio - 1) - log(ratio);
+           });
+  }
+  const double of_prediction = 2 / (2 - power);
+  const double of_target = 2 / (1 - power);
+  return total(cells, [=](Doubles p, Doubles y, auto) {
+    // The limit of 1e100 keeps every weighted sum finite.
+    const Doubles exponent = min(max((1 - power) * log(p), broadcast(-700.0)), broadcast(230.0));
+    return exp(exponent) * (p * of_prediction - y * of_target);
+  });
+}
+
 void log1p_all(double* values, size_t n) {
   for_each_vector<double>(n, [&](auto at) { at.put(values, log1p(at(values))); });
 }
@@ -101,8 +147,9 @@ Outcomes outcomes(const double* sums, double cut, const int32_t* labels, const d
 
 template <>
 const ScoreKernels& compiled<ScoreKernels, Level::ENSEL_LEVEL>() {
-  static constexpr ScoreKernels table = {squared_error, log_loss,  squared_log_error,
-                                         pinball,       log1p_all, outcomes};
+  static constexpr ScoreKernels table = {
+      squared_error,  log_loss,        squared_log_error, pinball,   plain_sum, kl_divergence,
+      relative_error, symmetric_error, tweedie,           log1p_all, outcomes};
   return table;
 }
 

@@ -9,21 +9,21 @@ _Floats = NDArray[np.float64]
 
 class Targets:
     def __init__(
-        self, labels: NDArray[np.int32] | None, values: _Floats | None, weights: _Floats | None
+        self,
+        labels: NDArray[np.int32] | None,
+        values: _Floats | None,
+        weights: _Floats | None,
+        groups: NDArray[np.int32] | None = None,
+        events: NDArray[np.uint8] | None = None,
+        levels: _Floats | None = None,
     ) -> None: ...
 
 class Metric:
-    def __init__(
-        self,
-        name: str,
-        threshold: float | None,
-        best_threshold: bool,
-        fraction: float | None,
-        window: int | None,
-        expected_ties: bool | None,
-        eps: float | None,
-        quantiles: list[float],
-    ) -> None: ...
+    def __init__(self, name: str, options: dict[str, int | float | str | list[float]]) -> None: ...
+    @staticmethod
+    def from_address(
+        address: int, owner: object, y: _Floats, greater_is_better: bool
+    ) -> Metric: ...
     @staticmethod
     def from_function(
         function: Callable[[_Floats, _Floats], float], greater_is_better: bool
@@ -38,6 +38,10 @@ class Metric:
     def takes_labels(self) -> bool: ...
     @property
     def takes_values(self) -> bool: ...
+    @property
+    def takes_levels(self) -> bool: ...
+    @property
+    def needs_both_classes(self) -> bool: ...
     @property
     def reads_order(self) -> bool: ...
 

@@ -85,6 +85,11 @@ class Ensemble:
         return self._native.threshold
 
     @property
+    def cuts(self) -> Floats | None:
+        """The cuts between ordered classes, or the threshold of each of many labels."""
+        return np.array(cuts) if (cuts := self._native.cuts) else None
+
+    @property
     def stopped_early(self) -> bool:
         """Whether ``patience`` or ``time_limit`` ended the work."""
         return self._native.stopped_early
@@ -109,6 +114,30 @@ class Ensemble:
         layout = self._origin.layout
         given = read_members(predictions, layout, self._native.members, self.classes)
         return self._native.predict(given.native(), n_threads).reshape(-1, *layout.row_shape)
+
+    def decide(self, predictions: Any, *, n_jobs: int | None = None) -> NDArray[Any]:
+        """Return each new row's class: the likeliest, or by `threshold` or `cuts`.
+
+        The arguments are those of `predict`.
+
+        Returns
+        -------
+        ndarray
+            Labels from `classes`. For many labels, 0 or 1 in the shape of one model's predictions;
+            for soft labels, the likeliest column's index.
+
+        Examples
+        --------
+        >>> import ensel
+        >>> ensemble = ensel.select({"net": [0.2, 0.9]}, ["no", "yes"], "log_loss")
+        >>> ensemble.decide({"net": [0.7, 0.1]})
+        array(['yes', 'no'], dtype='<U3')
+        """
+        blend = self.predict(predictions, n_jobs=n_jobs)
+        decided = self._native.decide(blend)
+        if self.classes is not None:
+            return self.classes[decided]
+        return decided.reshape(blend.shape) if decided.size == blend.size else decided
 
     def recalibrate(
         self,
@@ -156,6 +185,8 @@ class Ensemble:
         given = read_members(predictions, origin.layout, self._native.members, self.classes)
         # In place of a function, a metric that only decides how y is read.
         metric = origin.metric or Metric("mae" if self.classes is None else "log_loss")
+        if not (metric._takes_labels or metric._takes_values):
+            raise ValueError(f"an ensemble that was selected by {metric.name} cannot be calibrated")
         problem = make_problem(given, y, metric, sample_weight, self.classes)
         if len(problem.y) != given.n_rows:
             raise ValueError(f"predictions has {given.n_rows} rows, but y has {len(problem.y)}")
@@ -187,7 +218,10 @@ class Ensemble:
 
     def __getstate__(self) -> dict[str, Any]:
         # The JSON goes without names and classes, since it cannot hold all that a pickle can.
-        return {"json": self._native.to_json(native.Description()), **vars(self._origin)}
+        return {
+            "json": self._native.to_json(saving.describe_metric(self._origin)),
+            **vars(self._origin),
+        }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         if "json" in state:

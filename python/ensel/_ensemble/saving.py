@@ -40,12 +40,18 @@ class Origin:
         return None if options is None else Metric(self.metric_name, **options)
 
 
-def write(ensemble: native.Ensemble, origin: Origin, path: str | os.PathLike[str]) -> None:
-    """Write the ensemble to a file, or raise and leave the file as it was."""
-    _check_path(path)
+def describe_metric(origin: Origin) -> native.Description:
+    """Return a description that has only the metric."""
     description = native.Description()
     metric = {"name": origin.metric_name, "options": origin.metric_options}
     description.metric = json.dumps(metric, default=lambda number: number.item())
+    return description
+
+
+def write(ensemble: native.Ensemble, origin: Origin, path: str | os.PathLike[str]) -> None:
+    """Write the ensemble to a file, or raise and leave the file as it was."""
+    _check_path(path)
+    description = describe_metric(origin)
     description.settings = json.dumps(origin.settings)
     description.names = json.dumps(_as_json(origin.layout.names, "model name"))
     description.classes = json.dumps(_describe_classes(origin.classes))
@@ -125,7 +131,12 @@ def _read_origin(ensemble: native.Ensemble) -> Origin:
         built_in = origin.metric
     except (OverflowError, TypeError, ValueError) as error:
         raise _damaged(f"metric is not a built-in metric with its options ({error})") from None
-    if built_in and not (built_in._takes_values if classes is None else built_in._takes_labels):
+    if built_in is None or not formula.is_plain:
+        return origin
+    # concordance takes neither: its targets are events and times.
+    if not (
+        built_in._takes_labels if classes else built_in._takes_values or not built_in._takes_labels
+    ):
         raise _damaged(f"metric must be a metric of {'values' if classes is None else 'classes'}")
     return origin
 

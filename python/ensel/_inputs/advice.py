@@ -14,6 +14,7 @@ from ensel._output.warnings import warn
 # The order of the classes is judged on a sample, so that the cost does not grow with the input.
 _SAMPLE_MODELS = 8
 _SAMPLE_ROWS = 400
+_SUMMED_ROWS = 16
 _MIN_ROWS = 30
 _MAX_CLASSES = 250
 _GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
@@ -27,16 +28,54 @@ def advise_on_selection(problem: Problem, dropped: Sequence[int]) -> None:
             "calibration_error is perfect for a model that always predicts the base rate, so "
             "selecting on it alone can give a useless ensemble; consider log_loss or brier"
         )
-    advise_on_class_order(problem, dropped)
+    advise_on_input(problem, dropped)
+
+
+def advise_on_input(problem: Problem, dropped: Sequence[int] = ()) -> None:
+    """Warn of predictions that do not seem to be what the metric takes them for."""
+    advise_on_outputs(problem)
+    _advise_on_row_sums(problem)
+    if problem.levels is None:
+        advise_on_class_order(problem, dropped)
+    elif "threshold" not in problem.metric._options:
+        _advise_on_scale(problem, problem.levels, dropped)
+
+
+def advise_on_outputs(problem: Problem) -> None:
+    """Warn of labels that are left out, and of one class a row given as many labels."""
+    metric = problem.metric
+    if (
+        problem.y.ndim == 1
+        or metric._is_function
+        or not metric._takes_labels
+        or metric._takes_values
+    ):
+        return
+    weights = problem.sample_weight
+    if metric._needs_both_classes:
+        y = problem.y if weights is None else problem.y[weights > 0]
+        left_out = np.flatnonzero(y.min(axis=0) == y.max(axis=0)).tolist()
+        if left_out:
+            warn(
+                f"{metric.name} leaves out {len(left_out)} of the {y.shape[1]} labels, which have "
+                f"only one class: {_listed(left_out)} of y's columns"
+            )
+    rows = _sample_rows(problem, _SAMPLE_ROWS)
+    if metric._reads_order or len(rows) == 0 or (problem.y[rows].sum(axis=1) != 1).any():
+        return
+    if np.allclose(problem.predictions.models[0][rows].sum(axis=1), 1, atol=0.01):
+        warn(
+            f"y has one 1 in each row, but {metric.name} scores its columns as separate labels; "
+            "if they are classes, pass y.argmax(axis=1)"
+        )
 
 
 def advise_on_dropped(problem: Problem, dropped: Sequence[int]) -> None:
     """Name the models that were left out."""
     if dropped:
         keys = problem.predictions.layout.keys
-        shown = ", ".join(repr(keys[model]) for model in dropped[:10])
-        more = f" and {len(dropped) - 10} more" if len(dropped) > 10 else ""
-        warn(f"dropped {len(dropped)} of {len(keys)} models for holding NaN or inf: {shown}{more}")
+        shown = _listed([repr(keys[model]) for model in dropped])
+        warn(f"dropped {len(dropped)} of {len(keys)} models for holding NaN or inf: {shown}")
 
 
 def advise_on_class_order(problem: Problem, dropped: Sequence[int] = ()) -> None:
@@ -45,8 +84,6 @@ def advise_on_class_order(problem: Problem, dropped: Sequence[int] = ()) -> None
     if classes is None or len(problem.y) < _MIN_ROWS or len(classes) > _MAX_CLASSES:
         return
     has_one_column = problem.predictions.row_shape in ((), (1,))
-    if has_one_column and classes.dtype.kind in "biuf":
-        return
     rows = _sample_rows(problem, max(_SAMPLE_ROWS, 8 * len(classes)))
     if len(rows) < _MIN_ROWS:
         return
@@ -74,6 +111,51 @@ def advise_on_class_order(problem: Problem, dropped: Sequence[int] = ()) -> None
     )
 
 
+def _advise_on_row_sums(problem: Problem) -> None:
+    metric, models = problem.metric, problem.predictions.models
+    has_classes = problem.classes is not None or not (metric._takes_labels or metric._takes_values)
+    n_columns = max(problem.predictions.row_shape, default=1)
+    if not has_classes or n_columns == 1 or metric._reads_order or metric._is_function:
+        return
+    rows = _sample_rows(problem, _SUMMED_ROWS)
+    if len(rows) == 0:
+        return
+    sample = np.array([m[rows] for m in models]) if isinstance(models, tuple) else models[:, rows]
+    with np.errstate(all="ignore"):
+        sums = sample.sum(axis=2, dtype=np.float64)
+        # The allowance is for probabilities that were rounded to two decimals.
+        stray = np.flatnonzero(np.abs(sums - 1).mean(axis=1) > 0.01 + 0.003 * math.sqrt(n_columns))
+    keys = problem.predictions.layout.keys
+    shown = [
+        f"{keys[m]!r} ({sums[m].min():.3g} to {sums[m].max():.3g})"
+        for m in stray
+        if np.isfinite(sums[m]).all()
+    ]
+    if shown:
+        warn(
+            f"the class probabilities in a row do not sum to 1 for {_listed(shown)}; "
+            f"{metric.name} takes them as they are, so a model can win by saying yes to every "
+            "class. Divide each row by its sum"
+        )
+
+
+def _advise_on_scale(problem: Problem, levels: Floats, dropped: Sequence[int]) -> None:
+    rows = _sample_rows(problem, _SAMPLE_ROWS)
+    if len(rows) < _MIN_ROWS:
+        return
+    errors = _sample_blend(problem, rows, dropped).ravel() - levels[problem.y[rows]]
+    if abs(errors.mean()) > 0.5 + 3 * errors.std() / math.sqrt(len(rows)):
+        warn(
+            f"the predictions are off by {errors.mean():+.2g} on average, with the classes at "
+            f'{levels[0]:g} to {levels[-1]:g}; put them on that scale, or use threshold="best"'
+        )
+
+
+def _listed(items: Sequence[object]) -> str:
+    more = f" and {len(items) - 10} more" if len(items) > 10 else ""
+    return ", ".join(map(str, items[:10])) + more
+
+
 def _sample_rows(problem: Problem, size: int) -> NDArray[np.intp]:
     n_rows = len(problem.y)
     rows = np.arange(min(size, n_rows))
@@ -88,14 +170,14 @@ def _sample_rows(problem: Problem, size: int) -> NDArray[np.intp]:
 
 
 def _sample_blend(problem: Problem, rows: NDArray[np.intp], dropped: Sequence[int]) -> Floats:
-    """Sum a few models, and not the selected ones: a wrong order selects those of least skill."""
+    """Average a few models, not the selected ones: a wrong order selects those of least skill."""
     models = problem.predictions.models
     usable = sorted(set(range(len(models))) - set(dropped)) if dropped else range(len(models))
     chosen = usable[:: math.ceil(len(usable) / _SAMPLE_MODELS)]
     blend = np.zeros((len(rows), *problem.predictions.row_shape))
     for model in chosen:
         blend += models[model][rows]
-    return blend
+    return blend / len(chosen)
 
 
 def _correlations(labels: NDArray[Any], columns: Floats) -> Floats:

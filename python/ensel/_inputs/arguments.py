@@ -15,6 +15,8 @@ Floats = NDArray[np.float64]
 Seed: TypeAlias = "int | np.random.Generator | np.random.RandomState | None"
 
 MAX_WEIGHT = 1e100
+SLACK = 1e-6  # A probability this far beyond 0 or 1 counts as that.
+MAX_VALUES = 2**31 - 1  # Of one model, or of y.
 
 
 def check_count(name: str, value: Any, low: int, high: int) -> int:
@@ -73,6 +75,14 @@ def count_threads(n_jobs: int | None) -> int:
     return n_jobs if n_jobs > 0 else max(int(_core.build_info()["threads"]) + 1 + n_jobs, 1)
 
 
+def check_size(name: str, array: NDArray[Any]) -> None:
+    """Refuse an array that is past the limit, before anything copies it."""
+    if array.size > MAX_VALUES:
+        raise ValueError(
+            f"{name} has shape {array.shape}; the limit is {MAX_VALUES:,} values a model"
+        )
+
+
 def as_array(name: str, values: Any) -> NDArray[Any]:
     """Return an array of any dtype, refusing rows of different lengths."""
     try:
@@ -103,6 +113,13 @@ def as_real_array(name: str, values: Any) -> NDArray[Any]:
     return array.astype(np.float64) if array.dtype.itemsize > 8 else array
 
 
+def snapped(values: NDArray[Any]) -> NDArray[Any]:
+    """Clip probabilities that stray from 0 to 1 only by rounding; leave all else as it is."""
+    low, high = values.min(), values.max()
+    strays = (low < 0 or high > 1) and low >= -SLACK and high <= 1 + SLACK
+    return values.clip(0, 1) if strays and high - low > 1e-3 else values  # Not tiny scores.
+
+
 def as_vector(name: str, array: NDArray[Any]) -> NDArray[Any]:
     """Return a non-empty array with one dimension; a single column is accepted."""
     if array.ndim == 2 and array.shape[1] == 1:
@@ -111,6 +128,7 @@ def as_vector(name: str, array: NDArray[Any]) -> NDArray[Any]:
         raise ValueError(f"{name} must have one dimension; got shape {array.shape}")
     if array.size == 0:
         raise ValueError(f"{name} is empty")
+    check_size(name, array)
     return array
 
 

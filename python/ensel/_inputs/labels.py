@@ -48,16 +48,7 @@ def as_labels(name: str, values: Any) -> NDArray[Any]:
     labels = as_vector(name, as_array(name, values))
     if labels.dtype.kind == "c":
         raise TypeError(f"{name} must hold class labels; got dtype {labels.dtype}")
-    if labels.dtype.kind == "O" and set(map(type, labels.tolist())) == {str}:
-        return labels
-    if hasattr(values, "isna"):
-        missing = np.asarray(values.isna()).ravel()
-    elif labels.dtype.kind == "O":
-        missing = np.fromiter(map(is_missing, labels), np.bool_, len(labels))
-    elif labels.dtype.kind == "f":
-        missing = ~np.isfinite(labels)
-    else:
-        missing = np.asarray(getattr(values, "mask", False))
+    missing = find_missing(values, labels).ravel()
     if missing.any():
         row = int(np.argmax(missing))
         raise ValueError(f"{name} holds NaN, inf or no label at row {row}; drop or fill that row")
@@ -66,6 +57,65 @@ def as_labels(name: str, values: Any) -> NDArray[Any]:
         if numeric.dtype.kind in "biuf" and numeric.ndim == 1:
             return numeric
     return labels
+
+
+def find_missing(given: Any, array: NDArray[Any]) -> NDArray[np.bool_]:
+    """Return which entries of ``given``, which NumPy reads as ``array``, are masked or empty."""
+    missing = np.zeros(array.shape, np.bool_)
+    if array.dtype.kind == "f":
+        missing = ~np.isfinite(array)
+    elif array.dtype.kind == "O" and set(map(type, array.flat)) != {str}:
+        missing = np.fromiter(map(is_missing, array.flat), np.bool_, array.size).reshape(
+            array.shape
+        )
+    elif array.dtype.kind in "mM":
+        missing = np.isnat(array)
+    if isinstance(given, np.ndarray) and hasattr(given, "mask"):
+        missing |= np.ma.getmaskarray(given).reshape(array.shape)
+    return missing
+
+
+def encode_groups(groups: Any, n_rows: int) -> NDArray[np.int32]:
+    """Return the place of each row's group among the sorted groups."""
+    labels = as_labels("groups", groups)
+    if len(labels) != n_rows:
+        raise ValueError(f"groups has {len(labels)} rows, but y has {n_rows}")
+    try:
+        if labels.dtype.kind == "O":
+            return _factorise(labels)[1]
+        return np.unique(labels, return_inverse=True)[1].astype(np.int32)
+    except TypeError:
+        raise TypeError("groups mixes labels of different types; give them all one type") from None
+
+
+def ordered_classes(y: Any) -> NDArray[Any] | None:
+    """Return the classes of ``y`` from lowest to highest, or None if there are only two.
+
+    Whole numbers that fill most of their range are taken to be all of it.
+    """
+    if getattr(getattr(y, "dtype", None), "ordered", False) and len(y.dtype.categories) > 2:
+        return np.asarray(y.dtype.categories)
+    labels = as_labels("y", y)
+    try:
+        found = _factorise(labels)[0]
+    except TypeError:
+        return None
+    if len(found) <= 2:
+        return None
+    if labels.dtype.kind not in "iuf":
+        raise ValueError(
+            f"y has {len(found)} classes, and one prediction a row needs their order; "
+            "give them from lowest to highest with classes="
+        )
+    if (found != np.floor(found)).any() or float(found[-1]) - float(found[0]) >= 2 * len(found):
+        return found
+    return np.arange(int(found[0]), int(found[-1]) + 1).astype(labels.dtype)
+
+
+def levels_of(classes: NDArray[Any]) -> NDArray[np.float64]:
+    """Return where ordered classes lie: at themselves if they count up, else at their indices."""
+    counts_up = classes.dtype.kind in "iuf" and (np.diff(classes.astype(np.float64)) == 1).all()
+    return (classes if counts_up else np.arange(len(classes))).astype(np.float64)
 
 
 def is_missing(label: Any) -> bool:

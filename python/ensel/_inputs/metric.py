@@ -2,22 +2,20 @@
 
 import difflib
 import functools
-import inspect
+import numbers
 from collections.abc import Callable
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ensel._core import metric as native
-from ensel._inputs.arguments import (
-    Floats,
-    as_real_array,
-    check_choice,
-    check_count,
-    check_flag,
-    check_number,
-)
+from ensel._inputs.arguments import as_real_array, check_choice, check_flag, check_number
+from ensel._inputs.functions import address_of, as_callback
+from ensel._inputs.scorers import BuiltIn, Scorer, resolve_name, resolve_object
+
+Average: TypeAlias = Literal["binary", "macro", "micro", "weighted", "samples"]
+Threshold: TypeAlias = ArrayLike | Literal["best"]
 
 _NAMES = native.Metric.names()
 
@@ -27,16 +25,18 @@ class Metric:
 
     Parameters
     ----------
-    metric : str or callable
-        A built-in metric's name or alias, in any letter case; or ``function(y, blended)``, which
-        returns a finite number and also gets ``sample_weight=`` if the rows are weighted.
+    metric : str, callable or scorer
+        A built-in metric's name or alias, in any letter case; one of scikit-learn's scoring names,
+        scorers or metric functions; ``function(y, blended)``, which returns a finite number and
+        also gets ``sample_weight=`` if the rows are weighted; or a compiled function.
     greater_is_better : bool
-        Required for a function.
+        Required for a function of your own.
     task : {"classification", "regression"}, optional
         For a function: get ``y`` as class indices, or as floats. By default it arrives as given.
-    threshold : float or "best", default 0.5
-        For accuracy, balanced_accuracy, f1, mcc and quadratic_kappa of two classes: rows are
-        positive where ``p >= threshold``. sar takes a number only.
+    threshold : float, "best" or sequence of float, default 0.5
+        For the metrics of predicted classes: of two, rows are positive where ``p >= threshold``.
+        A sequence has one for each of many labels, or the cuts between ordered classes. sar takes
+        a number only.
     fraction : float, default 0.25
         For lift: the top share of the rows.
     window : int, default 100
@@ -44,30 +44,48 @@ class Metric:
     ties : {"grouped", "expected"}, default "grouped"
         For average_precision: take tied rows together, or average over their orders.
     eps : float, default 1e-15
-        For log_loss: the lowest probability that the true class can be given.
+        For log_loss and kl_divergence: the lowest probability that a class can be given.
     quantiles : float or sequence of float, default 0.5
         For pinball: the level of each column.
+    average : {"binary", "macro", "micro", "weighted", "samples"}, optional
+        For precision, recall and f1, as in scikit-learn. By default "binary" for two classes, and
+        otherwise "macro".
+    beta : float, default 1
+        For f1: how many times as much recall counts as precision.
+    max_fpr : float, default 1
+        For roc_auc: the false positive rate at which the area ends.
+    k : int
+        For top_k_accuracy (2), map_at_k (3) and ndcg (10): the ranks that count.
+    power : float, default 0
+        For tweedie_deviance: 1 is Poisson's, and 2 the gamma's.
 
     Examples
     --------
     >>> Metric("lft", fraction=0.1)
     Metric('lift', fraction=0.1)
+    >>> Metric("neg_mean_poisson_deviance")
+    Metric('tweedie_deviance', power=1)
     >>> Metric(lambda y, blended: abs(y - blended).max(), greater_is_better=False).name
     '<lambda>'
     """
 
     def __init__(
         self,
-        metric: str | Callable[..., Any],
+        metric: str | Callable[..., Any] | Any,
         *,
         greater_is_better: bool | None = None,
         task: Literal["classification", "regression"] | None = None,
-        threshold: float | Literal["best"] | None = None,
+        threshold: Threshold | None = None,
         fraction: float | None = None,
         window: int | None = None,
         ties: Literal["grouped", "expected"] | None = None,
         eps: float | None = None,
         quantiles: ArrayLike | None = None,
+        average: Average | None = None,
+        beta: float | None = None,
+        max_fpr: float | None = None,
+        k: int | None = None,
+        power: float | None = None,
     ) -> None:
         for_function = _given(greater_is_better=greater_is_better, task=task)
         for_built_in = _given(
@@ -76,30 +94,39 @@ class Metric:
             window=window,
             ties=ties,
             eps=eps,
-            quantiles=None if quantiles is None else _as_levels(quantiles),
+            quantiles=None
+            if quantiles is None
+            else np.atleast_1d(as_real_array("quantiles", quantiles)),
+            average=average,
+            beta=beta,
+            max_fpr=max_fpr,
+            k=k,
+            power=power,
         )
-        self._options = for_function | for_built_in
-        self._implementation: native.Metric | Callable[..., Any]
-        if isinstance(metric, str):
+        self._options: dict[str, Any]
+        self._implementation: Any
+        known = _resolve(metric) if isinstance(metric, str) or greater_is_better is None else None
+        if isinstance(known, BuiltIn):
             _refuse_options(for_function, "a function, not to a built-in metric")
-            self._implementation = built_in = _make_built_in(metric, **for_built_in)
+            options = _given(**known.options) | for_built_in
+            self._options = {name: _plain(name, value) for name, value in options.items()}
+            self._implementation = built_in = native.Metric(known.name, self._options)
             self._name, self._greater_is_better = built_in.name, built_in.greater_is_better
             self._takes_labels, self._takes_values = built_in.takes_labels, built_in.takes_values
-        elif callable(metric):
-            _refuse_options(for_built_in, "a built-in metric, not to a function")
-            if greater_is_better is None:
-                raise TypeError(
-                    "a function as a metric needs its direction: "
-                    "ensel.Metric(function, greater_is_better=True or False)"
-                )
-            if task is not None:
-                check_choice("task", task, ("classification", "regression"))
-            self._implementation = metric
-            self._name = str(getattr(metric, "__name__", type(metric).__name__))
-            self._greater_is_better = check_flag("greater_is_better", greater_is_better)
-            self._takes_labels, self._takes_values = task != "regression", task != "classification"
+            return
+        _refuse_options(for_built_in, "a built-in metric, not to a function")
+        self._options = for_function
+        if known is not None:
+            _refuse_options(_given(greater_is_better=greater_is_better), "a function of your own")
+            self._implementation, metric = known, known.function
+            self._greater_is_better, kind = known.greater_is_better, task or known.task
         else:
-            raise TypeError(f"metric must be a metric's name or an ensel.Metric; got {metric!r}")
+            self._implementation = metric
+            self._greater_is_better, kind = _direction_of(metric, greater_is_better), task
+        if kind is not None:
+            check_choice("task", kind, ("classification", "regression"))
+        self._name = str(getattr(metric, "__name__", type(metric).__name__))
+        self._takes_labels, self._takes_values = kind != "regression", kind != "classification"
 
     @property
     def name(self) -> str:
@@ -131,29 +158,40 @@ class Metric:
         """Whether only the order of the predictions matters."""
         return isinstance(self._implementation, native.Metric) and self._implementation.reads_order
 
-    def _native(self, y: NDArray[Any], is_weighted: bool) -> native.Metric:
-        """Return the native metric. A function is bound to the ``y`` that it is to see."""
+    @property
+    def _takes_levels(self) -> bool:
+        """Whether one column can predict ordered classes."""
+        return not self._is_function and self._implementation.takes_levels
+
+    @property
+    def _needs_both_classes(self) -> bool:
+        return not self._is_function and self._implementation.needs_both_classes
+
+    def _native(
+        self,
+        y: NDArray[Any],
+        y_as_given: NDArray[Any] | None,
+        classes: NDArray[Any] | None,
+        is_weighted: bool,
+        groups: NDArray[np.int32] | None,
+    ) -> native.Metric:
+        """Return the native metric. A function is bound to the rows that it is to see."""
         function = self._implementation
         if isinstance(function, native.Metric):
             return function
-        if is_weighted:
-            _check_takes_weights(function, self._name)
-        y = y.view()
-        y.flags.writeable = False
-
-        def score(blended: Floats, weights: Floats) -> float:
-            if len(blended) > len(y):
-                blended = blended.reshape(len(y), -1)
-            if len(weights) and not is_weighted:  # A bootstrap sample's counts.
-                rows = np.repeat(np.arange(len(y)), weights.astype(np.intp))
-                return _as_score(function(y[rows], blended[rows]), self._name)
-            keywords = {"sample_weight": weights} if len(weights) else {}
-            return _as_score(function(y, blended, **keywords), self._name)
-
-        return native.Metric.from_function(score, self._greater_is_better)
+        if (address := address_of(function)) is not None:
+            values = np.ascontiguousarray(y, np.float64)
+            return native.Metric.from_address(address, function, values, self._greater_is_better)
+        if isinstance(function, Scorer):
+            function, y = function.bound(y, classes), y if classes is None else classes[y]
+        seen = y if y_as_given is None else y_as_given
+        return as_callback(function, self._name, self._greater_is_better, seen, is_weighted, groups)
 
 
-def as_metric(metric: str | Metric) -> Metric:
+MetricLike: TypeAlias = str | Metric | Callable[..., Any]
+
+
+def as_metric(metric: MetricLike) -> Metric:
     """Return the Metric that an argument stands for."""
     if isinstance(metric, str):
         return _metric_named(metric)
@@ -174,54 +212,44 @@ def _refuse_options(options: dict[str, Any], applies_to: str) -> None:
         raise ValueError(f"{next(iter(options))} applies to {applies_to}; leave it out")
 
 
-def _as_levels(quantiles: ArrayLike) -> list[float]:
-    levels = as_real_array("quantiles", quantiles)
-    if levels.ndim > 1 or levels.size == 0:
-        raise ValueError(f"quantiles must be a level, or one level a column; got {quantiles!r}")
-    return [float(level) for level in levels.flat]
+def _plain(option: str, value: Any) -> int | float | str | list[float]:
+    """Return an option's value as the native library, which checks it, and a saved file take it."""
+    if isinstance(value, str):
+        return value
+    if np.ndim(value) == 0:
+        number = check_number(option, value)
+        return int(value) if isinstance(value, numbers.Integral) else number
+    values = as_real_array(option, value)
+    if values.ndim > 1:
+        raise ValueError(f"{option} must have one dimension; got shape {values.shape}")
+    return [float(number) for number in values]
 
 
-def _make_built_in(name: str, **options: Any) -> native.Metric:
-    if name.lower() not in _NAMES:
-        nearest = difflib.get_close_matches(name.lower(), _NAMES, n=1, cutoff=0.5)
-        hint = f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(_NAMES)}"
-        raise ValueError(f"unknown metric {name!r}; {hint}")
-
-    def checked(option: str, check: Callable[..., Any], *limits: Any) -> Any:
-        return check(option, options[option], *limits) if option in options else None
-
-    threshold = options.get("threshold")
-    best_threshold = isinstance(threshold, str)
-    if best_threshold and threshold != "best":
-        raise ValueError(f"threshold must be a number or 'best'; got {threshold!r}")
-    ties = checked("ties", check_choice, ("grouped", "expected"))
-    return native.Metric(
-        name,
-        threshold=None if best_threshold else checked("threshold", check_number),
-        best_threshold=best_threshold,
-        fraction=checked("fraction", check_number),
-        window=checked("window", check_count, 1, 2**31 - 1),
-        expected_ties=None if ties is None else ties == "expected",
-        eps=checked("eps", check_number),
-        quantiles=options.get("quantiles", []),
-    )
+def _resolve(metric: Any) -> BuiltIn | Scorer | None:
+    if not isinstance(metric, str):
+        return metric if isinstance(metric, Scorer) else resolve_object(metric)
+    name = metric.lower()
+    found = BuiltIn(name, {}) if name in _NAMES else resolve_name(name)
+    if found is None:
+        raise ValueError(f"unknown metric {metric!r}; {_hint_for(name)}")
+    return found
 
 
-def _check_takes_weights(function: Callable[..., Any], name: str) -> None:
-    try:
-        signature = inspect.signature(function)
-    except (TypeError, ValueError):
-        return  # Some compiled functions have no signature; calling them will tell.
-    try:
-        signature.bind_partial(sample_weight=None)
-    except TypeError:
+def _hint_for(name: str) -> str:
+    """Suggest a name only for a slip of the keys: short ones that look alike are other metrics."""
+    alike = [known for known in _NAMES if len(name) >= 6 and abs(len(known) - len(name)) <= 1]
+    if nearest := difflib.get_close_matches(name, alike, n=1, cutoff=0.8):
+        return f"did you mean {nearest[0]!r}?"
+    full_names = sorted({native.Metric(known, {}).name for known in _NAMES})
+    return f"choose from {', '.join(full_names)}, or give a scoring name of scikit-learn's"
+
+
+def _direction_of(function: Any, greater_is_better: bool | None) -> bool:
+    if address_of(function) is None and not callable(function):
+        raise TypeError(f"metric must be a metric's name or an ensel.Metric; got {function!r}")
+    if greater_is_better is None:
         raise TypeError(
-            f"sample_weight is given, but the metric {name} has no sample_weight argument; add one"
-        ) from None
-
-
-def _as_score(result: Any, name: str) -> float:
-    value = np.asarray(result)
-    if value.ndim != 0 or value.dtype.kind not in "biuf":
-        raise TypeError(f"the metric {name} must return one number; got {result!r}")
-    return float(value)
+            "a function as a metric needs its direction: "
+            "ensel.Metric(function, greater_is_better=True or False)"
+        )
+    return check_flag("greater_is_better", greater_is_better)

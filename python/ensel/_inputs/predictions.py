@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from ensel._core import predictions as native
 from ensel._inputs.arguments import as_real_array, check_choice, check_count, check_same_index
+from ensel._inputs.frames import column_names, columns_of
 from ensel._pickles import stored
 
 # One array with the models on its first axis, or one array a model.
@@ -88,12 +89,12 @@ def read_predictions(
     model_axis = check_count("model_axis", model_axis, 0, 1)
     own_names, indexed = None, None
     models: Models
-    if _is_frame(given):
+    if (columns := column_names(given)) is not None:
         if model_axis == 0:
             raise ValueError(
                 "model_axis=0 does not apply to a frame, which has one column a model; transpose it"
             )
-        own_names = _check_distinct("predictions", tuple(given.columns))
+        own_names = _check_distinct("predictions", columns)
         models, indexed = _read_frame(given, own_names)
     elif isinstance(given, Mapping):
         own_names = tuple(given)
@@ -114,12 +115,13 @@ def read_members(
 ) -> Predictions:
     """View only these models of new predictions, which must fit the layout."""
     keys = tuple(layout.keys[member] for member in members)
-    if _is_frame(given) and layout.names is None:
+    columns = column_names(given)
+    if columns is not None and layout.names is None:
         # Go by position, unless the columns are the models' indices. Those from 1 to n are not.
-        columns = set(given.columns)
-        if not columns >= set(layout.keys if len(columns) == layout.n_models else keys):
-            given = _columns_of(given)
-    if _is_frame(given) or isinstance(given, Mapping):
+        indices = layout.keys if len(columns) == layout.n_models else keys
+        if not set(columns) >= set(indices):
+            given, columns = columns_of(given), None
+    if columns is not None or isinstance(given, Mapping):
         entries = _look_up(given, keys)
     else:
         every = given if isinstance(given, list | tuple) else _read_array(given, layout.model_axis)
@@ -141,27 +143,31 @@ def read_members(
     return predictions
 
 
-def check_class_columns(given: Any, classes: NDArray[Any] | None) -> None:
+def check_class_columns(given: Any, classes: Iterable[Any] | None, kind: str = "classes") -> None:
     """Refuse a model's frame whose columns have the classes' names, or another's, out of order."""
     if classes is None or not isinstance(given, Mapping | list | tuple):
         return
-    orders = [list(map(str, classes.tolist()))]
+    orders = [list(map(str, classes.tolist() if isinstance(classes, np.ndarray) else classes))]
     for key, entry in given.items() if isinstance(given, Mapping) else enumerate(given):
-        if not _is_frame(entry) or list(entry.columns) == list(range(len(classes))):
+        names = column_names(entry)
+        if names is None or names == tuple(range(len(orders[0]))):
             continue
-        columns = list(map(str, entry.columns))
+        columns = list(map(str, names))
         expected = next((order for order in orders if set(order) == set(columns)), None)
         if expected is None:
             orders.append(columns)
         elif columns != expected:
             raise ValueError(
-                f"predictions[{key!r}] has the columns {columns}, but classes go by position, in "
-                f"the order {expected}; reorder the columns, or select with classes="
+                f"predictions[{key!r}] has the columns {columns}, but {kind} go by position, in "
+                f"the order {expected}; reorder the columns"
+                + (", or select with classes=" if kind == "classes" else "")
             )
 
 
-def find_invalid(predictions: Predictions, on_invalid: str) -> list[int]:
-    """Return the models that hold NaN or infinity in any row, if they may be dropped."""
+def find_invalid(
+    predictions: Predictions, on_invalid: str, weights: NDArray[np.float64] | None = None
+) -> list[int]:
+    """Return the models that hold NaN or infinity in a row that counts, if they may be dropped."""
     check_choice("on_invalid", on_invalid, ("raise", "drop"))
     models = predictions.models
     is_finite = np.ones(len(models), np.bool_)
@@ -173,8 +179,15 @@ def find_invalid(predictions: Predictions, on_invalid: str) -> list[int]:
         elif not (block := np.isfinite(models[:, rows])).all():
             is_finite &= block.reshape(len(models), -1).all(axis=1)
     invalid: list[int] = np.flatnonzero(~is_finite).tolist()
+
+    def faulty_rows(model: int) -> NDArray[np.intp]:
+        rows = np.nonzero(~np.isfinite(models[model]))[0]
+        return rows if weights is None else rows[weights[rows] > 0]
+
+    if weights is not None:
+        invalid = [model for model in invalid if len(faulty_rows(model))]
     if invalid and on_invalid == "raise":
-        row = np.argwhere(~np.isfinite(models[invalid[0]]))[0, 0]
+        row = faulty_rows(invalid[0])[0]
         raise ValueError(
             f"predictions: model {predictions.layout.keys[invalid[0]]!r} holds NaN or inf at row "
             f'{row}; repair or remove that model, or skip it with on_invalid="drop"'
@@ -217,16 +230,6 @@ def _read_entries(keys: Iterable[Hashable], entries: Iterable[Any]) -> tuple[Mod
     return tuple(models), next(iter(indexed.values()), None)
 
 
-def _is_frame(given: Any) -> bool:
-    return hasattr(type(given), "columns") and hasattr(given, "to_numpy")
-
-
-def _columns_of(frame: Any) -> list[Any]:
-    if hasattr(frame, "iloc"):
-        return [column for _, column in frame.items()]
-    return [frame[name] for name in frame.columns]
-
-
 def _read_frame(frame: Any, names: Names) -> tuple[Models, Any]:
     if hasattr(frame, "iloc") and frame.size > 0:
         # A pandas frame that is one array inside is viewed whole, which is far quicker than by
@@ -234,11 +237,11 @@ def _read_frame(frame: Any, names: Names) -> tuple[Models, Any]:
         first_row = frame.iloc[:1].to_numpy()
         if np.may_share_memory(first_row, frame.iloc[:, 0].to_numpy()):
             return as_real_array("predictions", frame).T, frame
-    return _read_entries(names, _columns_of(frame))
+    return _read_entries(names, columns_of(frame))
 
 
 def _look_up(given: Any, keys: Names) -> list[Any]:
-    present = given if isinstance(given, Mapping) else Counter(list(given.columns))
+    present = given if isinstance(given, Mapping) else Counter(column_names(given))
     for key in keys:
         if key not in present:
             raise ValueError(f"predictions lacks the member {key!r}; give every key of .members")

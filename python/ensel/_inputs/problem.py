@@ -1,7 +1,6 @@
 """The one place where what the user gave becomes checked arrays that fit each other."""
 
-import contextlib
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sized
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,17 +9,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from ensel._core import metric as native
 from ensel._core.predictions import Predictions as NativePredictions
-from ensel._inputs.arguments import (
-    Floats,
-    as_array,
-    as_finite_vector,
-    as_vector,
-    as_weights,
-    check_same_index,
-)
-from ensel._inputs.labels import as_labels, encode_labels
-from ensel._inputs.metric import Metric, as_metric
+from ensel._inputs.arguments import Floats, as_weights, check_same_index, check_size
+from ensel._inputs.frames import column_names
+from ensel._inputs.labels import encode_groups, levels_of
+from ensel._inputs.metric import Metric, MetricLike, as_metric
 from ensel._inputs.predictions import Predictions, check_class_columns, read_predictions
+from ensel._inputs.targets import as_survival, fill_left_out, read_targets
 
 
 @dataclass(slots=True)
@@ -29,106 +23,107 @@ class Problem:
 
     predictions: Predictions
     metric: Metric
-    y: NDArray[Any]  # int32 class indices if there are classes, otherwise float64 values.
+    # int32 class indices if there are classes. Otherwise float64: one value a row, one a column of
+    # the predictions, or, for log densities, a table of no columns.
+    y: NDArray[Any]
     classes: NDArray[Any] | None
     sample_weight: Floats | None
     y_as_given: NDArray[Any] | None  # Only for a user's function that names no task.
+    groups: NDArray[np.int32] | None = None
+    events: NDArray[np.bool_] | None = None  # With these, y holds times.
+
+    @property
+    def levels(self) -> Floats | None:
+        """Where the classes lie on the predictions' scale, if one column predicts more than two."""
+        if self.classes is None or len(self.classes) <= max(*self.predictions.row_shape, 1, 2):
+            return None
+        return levels_of(self.classes)
+
+    @property
+    def y_for_calls(self) -> NDArray[Any] | None:
+        """``y`` in a form that the public functions take, with any classes as their indices."""
+        if self.y_as_given is not None:
+            return self.y_as_given
+        if self.events is not None:
+            return as_survival(self.events, self.y)
+        return self.y if self.y.size else None
 
     def take(self, rows: NDArray[np.intp]) -> "Problem":
         """Return a copy of these rows, with the same classes even if some no longer occur."""
-        return Problem(
-            self.predictions.take(rows),
-            self.metric,
-            self.y[rows],
-            self.classes,
-            None if self.sample_weight is None else self.sample_weight[rows],
-            None if self.y_as_given is None else self.y_as_given[rows],
-        )
+        optional = self.sample_weight, self.y_as_given, self.groups, self.events
+        taken: list[Any] = [None if array is None else array[rows] for array in optional]
+        return Problem(self.predictions.take(rows), self.metric, self.y[rows], self.classes, *taken)
 
     def native(self) -> tuple[NativePredictions, native.Targets, native.Metric]:
         """Return the first three arguments of a native call."""
         labels, values = (None, self.y) if self.classes is None else (self.y, None)
-        y = self.y if self.y_as_given is None else self.y_as_given
+        events = None if self.events is None else self.events.view(np.uint8)
+        is_weighted = self.sample_weight is not None
         return (
             self.predictions.native(),
-            native.Targets(labels, values, self.sample_weight),
-            self.metric._native(y, self.sample_weight is not None),
+            native.Targets(labels, values, self.sample_weight, self.groups, events, self.levels),
+            self.metric._native(self.y, self.y_as_given, self.classes, is_weighted, self.groups),
         )
 
 
 def read_problem(
     predictions: Any,
-    y: ArrayLike,
-    metric: str | Metric,
+    y: ArrayLike | None,
+    metric: MetricLike,
     sample_weight: ArrayLike | None,
     classes: ArrayLike | None,
     names: Iterable[Hashable] | None,
     model_axis: int,
+    groups: ArrayLike | None = None,
 ) -> Problem:
     """Check the arguments that every function of many models' predictions takes."""
     metric = as_metric(metric)
     library = read_predictions(predictions, names, model_axis)
-    problem = make_problem(library, y, metric, sample_weight, classes)
+    shape = getattr(y, "shape", ())
+    if shape[:1] not in ((), (0,), (library.n_rows,)):  # Before a misfit in columns can mislead.
+        raise ValueError(_describe_mismatch(predictions, library, shape))
+    problem = make_problem(library, y, metric, sample_weight, classes, groups)
     if len(problem.y) != library.n_rows:
-        raise ValueError(_describe_mismatch(predictions, library, len(problem.y)))
+        raise ValueError(_describe_mismatch(predictions, library, problem.y.shape))
+    if problem.y.ndim == 2:
+        check_class_columns(predictions, column_names(y) or range(problem.y.shape[1]), "outputs")
     check_class_columns(predictions, problem.classes)
-    check_same_index(predictions=library.indexed, y=y, sample_weight=sample_weight)
+    check_same_index(predictions=library.indexed, y=y, sample_weight=sample_weight, groups=groups)
     return problem
 
 
 def make_problem(
     predictions: Predictions,
-    y: ArrayLike,
+    y: ArrayLike | None,
     metric: Metric,
     sample_weight: ArrayLike | None,
     classes: ArrayLike | None,
+    groups: ArrayLike | None = None,
 ) -> Problem:
-    """Read ``y`` as labels or as values, whichever the metric and the predictions call for."""
-    row_shape = predictions.row_shape
-    n_columns = row_shape[0] if row_shape else 1
-    y_as_given = None
-    targets: tuple[NDArray[Any], NDArray[Any] | None]
-    if not metric._takes_labels:
-        if classes is not None:
-            raise ValueError(f"classes does not apply to {metric.name}, which takes numbers in y")
-        targets = as_finite_vector("y", y), None
-    elif not metric._takes_values:
-        targets = encode_labels(y, max(n_columns, 2), classes)
-    elif metric._is_function:
-        y_as_given = as_vector("y", as_array("y", y))
-        targets = _guess_targets(y, max(n_columns, 2), classes)
-    elif n_columns > 1 or classes is not None or _is_text(y):
-        targets = encode_labels(y, max(n_columns, 2), classes)
-    else:
-        targets = as_finite_vector("y", y), None
-    encoded, order = targets
-    weights = as_weights(sample_weight, len(encoded))
-    return Problem(predictions, metric, encoded, order, weights, y_as_given)
+    """Read what describes the rows. The caller checks that they are as many as the predictions'."""
+    check_size("predictions", predictions.models[0])
+    weights = None
+    if sample_weight is not None:
+        weights = as_weights(sample_weight, len(y) if isinstance(y, Sized) else predictions.n_rows)
+    if weights is not None:
+        y, groups = fill_left_out(y, weights), fill_left_out(groups, weights)
+    targets = read_targets(y, predictions, metric, classes)
+    codes = None if groups is None else encode_groups(groups, len(targets.y))
+    return Problem(
+        predictions,
+        metric,
+        targets.y,
+        targets.classes,
+        weights,
+        targets.as_given,
+        codes,
+        targets.events,
+    )
 
 
-def _is_text(y: ArrayLike) -> bool:
-    array = as_array("y", y.head(1) if hasattr(y, "head") else y)
-    if array.dtype.kind == "O" and array.size > 0:
-        return isinstance(array.flat[0], str | bytes)
-    return array.dtype.kind in "SUT"
-
-
-def _guess_targets(
-    y: ArrayLike, n_classes: int, classes: ArrayLike | None
-) -> tuple[NDArray[Any], NDArray[Any] | None]:
-    """Take text as labels, and whole numbers too if they fit the class axis."""
-    labels = as_labels("y", y)
-    if classes is not None or labels.dtype.kind not in "biuf":
-        return encode_labels(labels, n_classes, classes)
-    if labels.dtype.kind != "f" or (labels == np.floor(labels)).all():
-        with contextlib.suppress(ValueError):
-            return encode_labels(labels, n_classes)
-    return as_finite_vector("y", labels), None
-
-
-def _describe_mismatch(given: Any, predictions: Predictions, n_targets: int) -> str:
+def _describe_mismatch(given: Any, predictions: Predictions, y_shape: tuple[int, ...]) -> str:
     n_models, n_rows = len(predictions.models), predictions.n_rows
-    if isinstance(predictions.models, tuple) or hasattr(given, "columns"):
+    if isinstance(predictions.models, tuple) or column_names(given) is not None:
         found = f"predictions has {n_models} models of {n_rows} rows each"
         turn = "give one entry or column a model, or else an array and its model_axis"
     else:
@@ -136,5 +131,5 @@ def _describe_mismatch(given: Any, predictions: Predictions, n_targets: int) -> 
         shape = predictions.models.swapaxes(0, axis).shape
         found = f"predictions has shape {shape}, which with model_axis={axis} is {n_rows} rows"
         turn = f"if the models are on axis {1 - axis}, pass model_axis={1 - axis}"
-    remedy = turn if n_models == n_targets else "they must hold the same rows"
-    return f"{found}, but y has shape ({n_targets},); {remedy}"
+    remedy = turn if n_models == y_shape[0] else "they must hold the same rows"
+    return f"{found}, but y has shape {y_shape}; {remedy}"

@@ -8,19 +8,21 @@ from numpy.typing import ArrayLike
 
 from ensel._core import metric as native
 from ensel._core import selection
-from ensel._inputs.advice import advise_on_class_order
+from ensel._inputs.advice import advise_on_input, advise_on_outputs
 from ensel._inputs.arguments import Floats, as_real_array, check_same_index, count_threads
-from ensel._inputs.metric import Metric
-from ensel._inputs.predictions import Predictions
+from ensel._inputs.frames import column_names
+from ensel._inputs.metric import Metric, MetricLike
+from ensel._inputs.predictions import Predictions, check_class_columns
 from ensel._inputs.problem import Problem, make_problem, read_problem
 
 
 def score_models(
     predictions: Any,
-    y: ArrayLike,
-    metric: str | Metric,
+    y: ArrayLike | None,
+    metric: MetricLike,
     *,
     sample_weight: ArrayLike | None = None,
+    groups: ArrayLike | None = None,
     classes: ArrayLike | None = None,
     names: Iterable[Hashable] | None = None,
     model_axis: int = 1,
@@ -34,18 +36,21 @@ def score_models(
     array([1., 0.])
     """
     n_threads = count_threads(n_jobs)
-    problem = read_problem(predictions, y, metric, sample_weight, classes, names, model_axis)
+    problem = read_problem(
+        predictions, y, metric, sample_weight, classes, names, model_axis, groups
+    )
     scores = score_each(problem, n_threads)
-    advise_on_class_order(problem)
+    advise_on_input(problem)
     return scores
 
 
 def score_one_model(
     metric: Metric,
-    y: ArrayLike,
+    y: ArrayLike | None,
     p: ArrayLike,
     sample_weight: ArrayLike | None,
     classes: ArrayLike | None = None,
+    groups: ArrayLike | None = None,
 ) -> float:
     """Return the score of the predictions ``p``, which errors call by that name."""
     model = as_real_array("p", p)
@@ -54,11 +59,15 @@ def score_one_model(
             "p must be one model's predictions, of shape (samples,) or (samples, classes), and "
             f"not empty; got shape {model.shape}"
         )
-    problem = make_problem(Predictions((model,), ("p",)), y, metric, sample_weight, classes)
+    problem = make_problem(Predictions((model,), ("p",)), y, metric, sample_weight, classes, groups)
     if len(problem.y) != len(model):
         raise ValueError(f"p has {len(model)} rows, but y has {len(problem.y)}")
-    check_same_index(y=y, p=p, sample_weight=sample_weight)
-    return float(score_each(problem)[0])
+    check_same_index(y=y, p=p, sample_weight=sample_weight, groups=groups)
+    if problem.y.ndim == 2:
+        check_class_columns({"p": p}, column_names(y), "outputs")
+    score = float(score_each(problem)[0])
+    advise_on_outputs(problem)
+    return score
 
 
 def score_each(problem: Problem, n_threads: int = 0) -> Floats:

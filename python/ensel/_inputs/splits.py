@@ -76,8 +76,8 @@ def _assign_folds(
 
 def _strata(problem: Problem) -> Rows:
     """Number the kinds of row to spread evenly: each class, and the rows of no weight."""
-    y = problem.y
-    has_labels = problem.classes is not None or np.isin(y, (0, 1)).all()
+    y = problem.y if problem.events is None else problem.events
+    has_labels = problem.classes is not None or (y.ndim == 1 and np.isin(y, (0, 1)).all())
     strata = y.astype(np.intp) if has_labels else np.zeros(len(y), np.intp)
     if problem.sample_weight is not None:
         strata[problem.sample_weight == 0] = strata.max() + 1

@@ -7,9 +7,9 @@ from numpy.typing import ArrayLike
 
 from ensel._core import recipes
 from ensel._ensemble.ensemble import Ensemble, ensemble_of
-from ensel._inputs.advice import advise_on_class_order, advise_on_dropped
+from ensel._inputs.advice import advise_on_dropped, advise_on_input
 from ensel._inputs.arguments import Seed, as_seed, check_flag, count_threads
-from ensel._inputs.metric import Metric
+from ensel._inputs.metric import MetricLike
 from ensel._inputs.problem import read_problem
 from ensel._output.progress import ProgressOption
 from ensel._selection.distributed import bag_runner
@@ -18,8 +18,8 @@ from ensel._selection.options import as_options, showing_progress
 
 def auto_select(
     predictions: Any,
-    y: ArrayLike,
-    metric: str | Metric,
+    y: ArrayLike | None,
+    metric: MetricLike,
     *,
     calibrate: bool = True,
     time_limit: float | None = None,
@@ -27,6 +27,7 @@ def auto_select(
     costs: ArrayLike | Mapping[Any, float] | None = None,
     budget: float | None = None,
     sample_weight: ArrayLike | None = None,
+    groups: ArrayLike | None = None,
     classes: ArrayLike | None = None,
     names: Iterable[Hashable] | None = None,
     model_axis: int = 1,
@@ -45,8 +46,8 @@ def auto_select(
     calibrate : bool, default True
         Whether a classifier's models and blend may be calibrated. If not, `Ensemble.predict` is
         exactly the mean under `Ensemble.weights`.
-    predictions, y, metric, time_limit, max_models, costs, budget, sample_weight, classes, names, \
-model_axis, on_invalid, n_jobs, random_state, progress
+    predictions, y, metric, time_limit, max_models, costs, budget, sample_weight, groups, classes, \
+names, model_axis, on_invalid, n_jobs, random_state, progress
         As for `select`. Without ``max_models`` a large library gives hundreds of members.
 
     Returns
@@ -61,7 +62,9 @@ model_axis, on_invalid, n_jobs, random_state, progress
     """
     n_threads = count_threads(n_jobs)
     calibrate = check_flag("calibrate", calibrate)
-    problem = read_problem(predictions, y, metric, sample_weight, classes, names, model_axis)
+    problem = read_problem(
+        predictions, y, metric, sample_weight, classes, names, model_axis, groups
+    )
     settings: dict[str, Any] = {
         "time_limit": time_limit,
         "max_models": max_models,
@@ -75,5 +78,5 @@ model_axis, on_invalid, n_jobs, random_state, progress
             *problem.native(), options, calibrate, bag_runner(problem, n_threads), n_threads
         )
     advise_on_dropped(problem, fitted.dropped)
-    advise_on_class_order(problem, fitted.dropped)
+    advise_on_input(problem, fitted.dropped)
     return ensemble_of(fitted, problem, method="auto_select", calibrate=calibrate, **settings)

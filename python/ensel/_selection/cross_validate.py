@@ -18,7 +18,7 @@ from ensel._inputs.arguments import (
     check_same_index,
     count_threads,
 )
-from ensel._inputs.metric import Metric
+from ensel._inputs.metric import Metric, MetricLike
 from ensel._inputs.predictions import Predictions, find_invalid
 from ensel._inputs.problem import Problem, read_problem
 from ensel._inputs.scoring import assess, score_each
@@ -70,8 +70,8 @@ class CrossValidation:
 @warns_once
 def cross_validate(
     predictions: Any,
-    y: ArrayLike,
-    metric: str | Metric,
+    y: ArrayLike | None,
+    metric: MetricLike,
     *,
     method: Callable[..., Any] = select,
     cv: Any = 5,
@@ -91,7 +91,7 @@ def cross_validate(
         A count of shuffled folds, stratified if ``y`` holds labels or only 0 and 1; a scikit-learn
         splitter; or pairs of row positions or masks.
     groups : array of shape (samples,), optional
-        Rows of one group stay in one fold. A splitter is given them.
+        Rows of one group stay in one fold. A splitter is given them, and so is ``method``.
     **options
         For ``method``. ``sample_weight`` is split with the rows and weighs the scores too. ``X`` is
         split with the rows and also goes to ``predict``. ``random_state`` also seeds the folds.
@@ -110,7 +110,9 @@ def cross_validate(
         raise TypeError(f"method must be a function, such as ensel.select; got {method!r}")
     sample_weight, classes = options.pop("sample_weight", None), options.pop("classes", None)
     names, model_axis = options.get("names"), options.get("model_axis", 1)
-    problem = read_problem(predictions, y, metric, sample_weight, classes, names, model_axis)
+    problem = read_problem(
+        predictions, y, metric, sample_weight, classes, names, model_axis, groups
+    )
     features = _read_features(options.pop("X", None), len(problem.y))
     check_same_index(
         predictions=problem.predictions.indexed,
@@ -127,10 +129,14 @@ def cross_validate(
     if names is not None:
         options["names"] = problem.predictions.names
     is_keyed = names is None and problem.predictions.names is not None
-    invalid = find_invalid(problem.predictions, options.get("on_invalid", "raise"))
+    invalid = find_invalid(
+        problem.predictions, options.get("on_invalid", "raise"), problem.sample_weight
+    )
     folds = _Folds(problem, method, options, features, invalid, is_keyed)
 
-    splits = read_splits(cv, groups, problem, seed)
+    # Rows that are listed need no groups, but the method and the metric still may.
+    lists_rows = not (isinstance(cv, int | np.integer) or hasattr(cv, "split"))
+    splits = read_splits(cv, None if lists_rows else groups, problem, seed)
     results = [folds.run(fold, train, test) for fold, (train, test) in enumerate(splits)]
     rows = np.concatenate([test for _, test in splits])
     order = np.argsort(rows, kind="stable")
@@ -160,6 +166,7 @@ class _Folds:
             fitted, metric = self._fit(train)
         with _blaming(f"the test rows of fold {fold}", test):
             tested = self.problem.take(test)
+            gaps = _cover_gaps(tested)
             predicted = self._predict(fitted, tested.predictions, test)
         tested.predictions, tested.metric = Predictions((predicted,), ("method's result",)), metric
         try:
@@ -169,18 +176,23 @@ class _Folds:
                 f"cv: {metric.name} cannot score the {len(test)} test rows of fold {fold} "
                 f"({error}); if they are too few or of one class, use fewer or stratified folds"
             ) from error
+        predicted[gaps] = np.nan
         return float(score), predicted
 
     def _fit(self, rows: Rows) -> tuple[Any, Metric]:
         """Return the method's result, and the metric to test it by."""
         part = self.problem.take(rows)
         # A model that is invalid in any row is made so in these, so that every fold drops it.
+        counted = 0 if part.sample_weight is None else np.argmax(part.sample_weight > 0)
+        _cover_gaps(part)
         for model in self.invalid:
-            part.predictions.models[model][0] = np.nan
-        y = part.y if part.y_as_given is None else part.y_as_given
+            part.predictions.models[model][counted] = np.nan
+        y = part.y_for_calls
         of_rows: dict[str, Any] = {}
         if part.sample_weight is not None:
             of_rows["sample_weight"] = part.sample_weight
+        if part.groups is not None and _accepts(self.method, "groups"):
+            of_rows["groups"] = part.groups
         # A method that takes no classes gets their indices, which fix the class axis as well.
         if part.classes is not None and _accepts(self.method, "classes"):
             y, of_rows["classes"] = part.classes[part.y], part.classes
@@ -194,9 +206,12 @@ class _Folds:
             return fitted, metric
         cut = getattr(fitted, "threshold", None)
         if cut is None:
+            cut = getattr(fitted, "cuts", None)
+        if cut is None:
             predicted = self._predict(fitted, part.predictions, rows)
-            cut = assess(predicted, part, count_threads(self.options.get("n_jobs"))).threshold
-        return fitted, Metric(metric.name, threshold=cut)
+            found = assess(predicted, part, count_threads(self.options.get("n_jobs")))
+            cut = found.cuts if found.threshold is None else found.threshold
+        return fitted, Metric(metric.name, **metric._options | {"threshold": cut})
 
     def _predict(self, fitted: Any, predictions: Predictions, rows: Rows) -> Floats:
         result = fitted.predict(self._as_given(predictions), **self._features(rows))
@@ -221,6 +236,21 @@ class _Folds:
         if self.features is None:
             return {}
         return {"X": getattr(self.features, "iloc", self.features)[rows]}
+
+
+def _cover_gaps(part: Problem) -> Rows:
+    """Overwrite the rows of weight 0 that hold NaN with a counted row, and return them."""
+    weights = part.sample_weight
+    if weights is None or weights.all():
+        return np.empty(0, np.intp)
+    rows = np.flatnonzero(weights == 0)
+    is_gap = np.zeros(len(rows), np.bool_)
+    for model in part.predictions.models:
+        lacks = ~np.isfinite(model[rows]).reshape(len(rows), -1).all(axis=1)
+        if lacks.any():
+            model[rows[lacks]] = model[np.argmax(weights > 0)]
+        is_gap |= lacks
+    return rows[is_gap]
 
 
 def _read_features(features: Any, n_rows: int) -> Any:

@@ -80,14 +80,17 @@ def _restated(
     """Return the problem that a recipe selects on, whose targets and metric may be its own."""
     labels, values, weights = targets
     is_callers = problem.metric._is_function or metric == problem.metric.name
-    return dataclasses.replace(
+    restated = dataclasses.replace(
         problem,
         predictions=pool,
         metric=problem.metric if is_callers else as_metric(metric),
-        y=labels if len(labels) else values,
-        classes=np.arange(max(*pool.row_shape, 2)) if len(labels) else None,
         sample_weight=weights if len(weights) else None,
     )
+    if len(labels) and problem.classes is None:
+        restated.y, restated.classes = labels, np.arange(2)
+    elif len(values) == pool.n_rows:
+        restated.y, restated.classes = values, None
+    return restated
 
 
 def _count_workers(backend: Any, n_jobs: int | None) -> int:

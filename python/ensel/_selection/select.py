@@ -9,7 +9,7 @@ from ensel._core import recipes
 from ensel._ensemble.ensemble import Ensemble, ensemble_of
 from ensel._inputs.advice import advise_on_selection
 from ensel._inputs.arguments import Seed, as_seed, count_threads
-from ensel._inputs.metric import Metric
+from ensel._inputs.metric import MetricLike
 from ensel._inputs.problem import read_problem
 from ensel._output.progress import ProgressOption
 from ensel._selection.distributed import bag_runner
@@ -20,8 +20,8 @@ from ensel.calibration._fitting import as_calibrator
 
 def select(
     predictions: Any,
-    y: ArrayLike,
-    metric: str | Metric,
+    y: ArrayLike | None,
+    metric: MetricLike,
     *,
     steps: int = 100,
     replace: bool = True,
@@ -38,6 +38,7 @@ def select(
     costs: ArrayLike | Mapping[Any, float] | None = None,
     budget: float | None = None,
     sample_weight: ArrayLike | None = None,
+    groups: ArrayLike | None = None,
     classes: ArrayLike | None = None,
     names: Iterable[Hashable] | None = None,
     model_axis: int = 1,
@@ -55,10 +56,11 @@ def select(
         (samples, models) or (samples, models, classes or quantiles), a list or dict with one array
         a model, or a pandas or Polars frame with one column a model. It is read in place, and must
         not change during the call.
-    y : array of shape (samples,)
-        Class labels, or numbers.
-    metric : str or Metric
-        What to optimise, such as "log_loss", "roc_auc" or "rmse".
+    y : array of shape (samples,) or (samples, outputs), or None
+        Class labels, or numbers; one column for each of many outputs or soft labels; a structured
+        array of (event, time) for "concordance"; or None for "log_score".
+    metric : str, Metric or scorer
+        What to optimise, such as "log_loss", "roc_auc" or "rmse". See `Metric`.
     steps : int, default 100
         The most picks to make after ``init``. The weights come from the step with the best score.
     replace : bool, default True
@@ -91,6 +93,8 @@ def select(
         The most that the members may cost together.
     sample_weight : array of shape (samples,), optional
         Counts: 2 repeats a row, and 0 leaves it out.
+    groups : array of shape (samples,), optional
+        Rows of one group, such as a patient, are resampled together. "ndcg" ranks within them.
     classes : sequence, optional
         The labels in the order of the class columns; of two, the positive one last. By default
         they are sorted.
@@ -119,7 +123,9 @@ def select(
     {'tree': 0.75, 'net': 0.25}
     """
     n_threads = count_threads(n_jobs)
-    problem = read_problem(predictions, y, metric, sample_weight, classes, names, model_axis)
+    problem = read_problem(
+        predictions, y, metric, sample_weight, classes, names, model_axis, groups
+    )
     settings: dict[str, Any] = {
         "steps": steps,
         "replace": replace,

@@ -12,7 +12,7 @@ from ensel._core import selection as native
 from ensel._ensemble.ensemble import Ensemble, ensemble_of
 from ensel._inputs.advice import advise_on_selection
 from ensel._inputs.arguments import Floats, as_array, check_count, check_number, count_threads
-from ensel._inputs.metric import Metric
+from ensel._inputs.metric import MetricLike
 from ensel._inputs.problem import read_problem
 from ensel._selection.options import as_on_invalid
 
@@ -38,10 +38,11 @@ class Selector:
     def __init__(
         self,
         predictions: Any,
-        y: ArrayLike,
-        metric: str | Metric,
+        y: ArrayLike | None,
+        metric: MetricLike,
         *,
         sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
         classes: ArrayLike | None = None,
         names: Iterable[Hashable] | None = None,
         model_axis: int = 1,
@@ -49,7 +50,9 @@ class Selector:
         n_jobs: int | None = None,
     ) -> None:
         policy, n_threads = as_on_invalid(on_invalid), count_threads(n_jobs)
-        problem = read_problem(predictions, y, metric, sample_weight, classes, names, model_axis)
+        problem = read_problem(
+            predictions, y, metric, sample_weight, classes, names, model_axis, groups
+        )
         self._problem = problem
         self._n_models = len(problem.predictions.models)
         self._engine = native.Selector(*problem.native(), policy, n_threads)

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ensel._core import calibration as native
 from ensel._inputs.arguments import (
+    SLACK,
     Floats,
     as_finite_vector,
     as_real_array,
@@ -192,7 +193,7 @@ class Calibrator(abc.ABC):
         except ValueError:
             bad, remedy = ~np.isfinite(scores), "; drop or fill that row"
             if not bad.any() and (need := self._need_for_probabilities()):
-                bad = (scores < 0) | (scores > 1)
+                bad = (scores < -SLACK) | (scores > 1 + SLACK)
                 remedy = f", but {need[0]} needs probabilities from 0 to 1; {need[1]}"
             if not bad.any():
                 raise

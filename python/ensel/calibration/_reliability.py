@@ -101,7 +101,7 @@ def reliability(
             "against the rest, as in reliability(y == label, p[:, column])"
         )
     score = score_one_model(scorer, y, p, sample_weight, classes)  # Checks every argument.
-    positive = given.reshape(len(given), -1)[:, -1].astype(np.float64)
+    positive = given.reshape(len(given), -1)[:, -1].astype(np.float64).clip(0, 1)
     labels, _ = encode_labels(y, 2, classes)
     weights = as_weights(sample_weight, len(labels))
 

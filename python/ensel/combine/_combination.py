@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ensel._inputs.arguments import Floats, check_same_index
+from ensel._inputs.arguments import Floats, check_same_index, snapped
 from ensel._inputs.predictions import Layout, read_members
 
 # Takes the members' values, (rows, members) or (rows, members, columns), and X if it uses features.
@@ -100,7 +100,7 @@ def as_values(models: Any, keys: Sequence[Hashable], has_classes: bool) -> Float
         )
     if values.shape[2:] == (1,) or (values.shape[2:] == (2,) and has_classes):
         values = values[..., -1]
-    return values.swapaxes(0, 1)
+    return (snapped(values) if has_classes else values).swapaxes(0, 1)
 
 
 def as_one_model(combined: Floats, layout: Layout) -> Floats:

@@ -17,6 +17,7 @@ class Inputs(TypedDict, total=False):
     """The keywords that every baseline shares with `ensel.select`."""
 
     sample_weight: ArrayLike | None
+    groups: ArrayLike | None
     classes: ArrayLike | None
     names: Iterable[Hashable] | None
     model_axis: int
@@ -47,7 +48,10 @@ class Training:
         self.seed = as_seed(inputs.get("random_state", 0))
         weights, classes = inputs.get("sample_weight"), inputs.get("classes")
         axis = inputs.get("model_axis", 1)
-        problem = read_problem(predictions, y, metric, weights, classes, inputs.get("names"), axis)
+        names, groups = inputs.get("names"), inputs.get("groups")
+        problem = read_problem(predictions, y, metric, weights, classes, names, axis, groups)
+        if problem.y.ndim > 1 or problem.events is not None or problem.levels is not None:
+            raise self.refuse("takes one class or value a row; use ensel.select or ensel.blend")
         self.problem, self.metric = problem, problem.metric
         self.layout = problem.predictions.layout
         # The selector checks the values, drops models and gives advice exactly as select does.
@@ -56,6 +60,7 @@ class Training:
             y,
             metric,
             sample_weight=weights,
+            groups=groups,
             classes=classes,
             names=self.layout.names,
             model_axis=axis,
@@ -112,6 +117,7 @@ class Training:
             metric,
             steps=steps,
             sample_weight=None if problem.sample_weight is None else problem.sample_weight[rows],
+            groups=None if problem.groups is None else problem.groups[rows],
             classes=problem.classes,
             n_jobs=self.n_jobs,
         )

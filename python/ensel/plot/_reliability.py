@@ -9,7 +9,7 @@ from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
 
 from ensel import calibration
-from ensel._inputs.arguments import Floats, as_real_array, check_same_index
+from ensel._inputs.arguments import Floats, as_real_array, check_same_index, snapped
 from ensel._inputs.labels import encode_labels
 from ensel.plot._axes import axes_for
 from ensel.plot._text import legend, write
@@ -104,7 +104,7 @@ def _as_columns(name: str, p: ArrayLike) -> Floats:
         raise ValueError(
             f"{name} must have the shape (samples,) or (samples, classes); got {given.shape}"
         )
-    given = given.reshape(len(given), -1).astype(np.float64)
+    given = snapped(given.reshape(len(given), -1).astype(np.float64))
     if (outside := ~((given >= 0) & (given <= 1))).any():
         row, column = np.argwhere(outside)[0]
         raise ValueError(

@@ -77,6 +77,82 @@ def log_loss(y: Array, p: Blend, w: Array, eps: float = 1e-15) -> float:
     return _average(-np.log(np.maximum(of_true_class, eps)), w)
 
 
+def kl_divergence(y: Array, p: Blend, w: Array, eps: float = 1e-15) -> float:
+    return _average((y * np.log(np.where(y > 0, y, 1) / np.maximum(p.mean, eps))).sum(axis=1), w)
+
+
+def log_score(y: Array, p: Blend, w: Array) -> float:
+    """``p`` holds densities, scaled by exp(-y)."""
+    return _average(np.log(np.maximum(p.mean, 1e-300)) + y, w)
+
+
+def mape(y: Array, p: Blend, w: Array) -> float:
+    return _average(np.abs(p.mean - y) / np.maximum(np.abs(y), 2.0**-52), w)
+
+
+def smape(y: Array, p: Blend, w: Array) -> float:
+    return _average(_ratio(2 * np.abs(p.mean - y), np.abs(y) + np.abs(p.mean)), w)
+
+
+def tweedie_deviance(y: Array, p: Blend, w: Array, power: float = 0) -> float:
+    mean = p.mean
+    if power == 0:
+        return mse(y, p, w)
+    if power == 1:
+        return 2 * _average(y * np.log(np.where(y > 0, y / mean, 1)) - y + mean, w)
+    if power == 2:
+        return 2 * _average(np.log(mean / y) + y / mean - 1, w)
+    a, b = 1 - power, 2 - power
+    return 2 * _average(np.maximum(y, 0) ** b / (a * b) - y * mean**a / a + mean**b / b, w)
+
+
+def _credit_by_rank(y: Array, p: Blend, w: Array, credits: Array, first_leads: bool) -> float:
+    """Return the mean credit for the true class's rank. Of two tied classes, the first leads."""
+    if p.total.ndim == 1:
+        order = np.where((2 * p.total > p.n_picks)[:, None], [1, 0], [0, 1])
+    elif first_leads:
+        order = np.argsort(-p.total, axis=1, kind="stable")
+    else:
+        order = np.argsort(p.total, axis=1, kind="stable")[:, ::-1]
+    hits = order[:, : len(credits)] == y[:, None]
+    return _average(hits @ credits[: hits.shape[1]], w)
+
+
+def top_k_accuracy(y: Array, p: Blend, w: Array, k: int = 2) -> float:
+    return _credit_by_rank(y, p, w, np.ones(k), first_leads=False)
+
+
+def map_at_k(y: Array, p: Blend, w: Array, k: int = 3) -> float:
+    return _credit_by_rank(y, p, w, 1 / np.arange(1, k + 1), first_leads=True)
+
+
+# Other metrics of values.
+
+
+def median_absolute_error(y: Array, p: Blend, w: Array) -> float:
+    errors = np.abs(p.mean - y)
+    order = np.argsort(errors)
+    reached, half = np.cumsum(w[order]), w.sum() / 2
+    low = np.searchsorted(reached, half * (1 - 1e-12))
+    high = np.searchsorted(reached, half * (1 + 1e-12), side="right")
+    return float(errors[order[[low, high]]].mean())
+
+
+def pearson(y: Array, p: Blend, w: Array) -> float:
+    a, b = (values - values[0] - _average(values - values[0], w) for values in (y, p.total))
+    spread = np.sqrt(_average(a * a, w)) * np.sqrt(_average(b * b, w))
+    return _average(a * b, w) / spread if spread > 0 else 0.0
+
+
+def spearman(y: Array, p: Blend, w: Array) -> float:
+    def ranks(values: Array) -> Array:
+        places = np.unique(values, return_inverse=True)[1]
+        tied = np.bincount(places, w)
+        return np.asarray((np.cumsum(tied) - tied / 2)[places])
+
+    return pearson(ranks(y), Blend(ranks(p.total)), w)
+
+
 # Metrics of the rows' order.
 
 
@@ -107,10 +183,15 @@ def _require_whole(w: Array) -> None:
         raise ValueError("sample_weight must hold whole numbers for this metric")
 
 
-def roc_auc(y: Array, p: Blend, w: Array) -> float:
+def roc_auc(y: Array, p: Blend, w: Array, max_fpr: float = 1) -> float:
     if p.total.ndim == 2:
         return float(np.mean([roc_auc(y == c, Blend(p.total[:, int(c)]), w) for c in np.unique(y)]))
     _, positives, negatives = _tie_groups(y, p.total, w)
+    if max_fpr < 1:
+        false, true = _running(negatives) / negatives.sum(), _running(positives) / positives.sum()
+        widths = np.diff(np.minimum(false, max_fpr))
+        area = (widths * (true[:-1] + np.diff(true) * _ratio(widths, np.diff(false)) / 2)).sum()
+        return float(1 + (area - max_fpr**2 / 2) / (max_fpr - max_fpr**2 / 2)) / 2
     pairs_in_order = negatives * (_running(positives)[:-1] + positives / 2)
     return float(pairs_in_order.sum() / positives.sum() / negatives.sum())
 
@@ -151,6 +232,26 @@ def calibration_error(y: Array, p: Blend, w: Array, window: int = 100) -> float:
     return float(np.abs(running[window:] - running[:-window]).mean() / window)
 
 
+def ndcg(y: Array, p: Blend, w: Array, groups: Array, k: int = 10) -> float:
+    def gain(relevance: Array, scores: Array) -> float:
+        discounts = (np.arange(len(scores)) < k) / np.log2(np.arange(len(scores)) + 2)
+        places = np.unique(-scores, return_inverse=True)[1]
+        shared = np.bincount(places, relevance) / np.bincount(places)
+        return float(shared[np.sort(places)] @ discounts)
+
+    rows = [np.flatnonzero(groups == group) for group in np.unique(groups)]
+    gains = np.array([(gain(y[r], p.total[r]), gain(y[r], y[r])) for r in rows])
+    return _average(_ratio(*gains.T), np.array([w[r[0]] for r in rows]))
+
+
+def concordance(y: Array, p: Blend, w: Array) -> float:
+    event, time = (y[name] for name in y.dtype.names or ())
+    outlives = (time > time[:, None]) | ((time == time[:, None]) & (event == 0))
+    pairs = outlives * (event * w)[:, None] * w
+    credit = (p.total[:, None] > p.total) + (p.total[:, None] == p.total) / 2
+    return _average(credit, pairs)
+
+
 # Metrics of a confusion matrix. They take a stack of them, indexed [cut, true, predicted],
 # and keep the best: one matrix for a given threshold, every cut's for threshold="best".
 
@@ -178,12 +279,41 @@ def accuracy(y: Array, p: Blend, w: Array, threshold: float | str = 0.5) -> floa
     return float(correct.max() / w.sum())
 
 
-def f1(y: Array, p: Blend, w: Array, threshold: float | str = 0.5) -> float:
+def _hit_rate(
+    y: Array, p: Blend, w: Array, threshold: float | str, average: str | None, share: float
+) -> float:
+    """Return the correct weight over a mix with this share of the actual, and else predicted."""
     correct, actual, predicted = _margins(_confusions(y, p, w, threshold))
-    by_class = _ratio(2 * correct, actual + predicted)
-    if p.total.ndim == 1:
-        return float(by_class[:, 1].max())
-    return float(by_class[actual + predicted > 0].mean())
+    involved = share * actual + (1 - share) * predicted
+    if average == "micro":
+        return float((correct.sum(axis=1) / involved.sum(axis=1)).max())
+    if average == "binary" or (average is None and p.total.ndim == 1):
+        return float(_ratio(correct, involved)[:, 1].max())
+    shares = actual if average == "weighted" else actual + predicted > 0
+    return float(((_ratio(correct, involved) * shares).sum(axis=1) / shares.sum(axis=1)).max())
+
+
+def precision(
+    y: Array, p: Blend, w: Array, threshold: float | str = 0.5, average: str | None = None
+) -> float:
+    return _hit_rate(y, p, w, threshold, average, 0)
+
+
+def recall(
+    y: Array, p: Blend, w: Array, threshold: float | str = 0.5, average: str | None = None
+) -> float:
+    return _hit_rate(y, p, w, threshold, average, 1)
+
+
+def f1(
+    y: Array,
+    p: Blend,
+    w: Array,
+    threshold: float | str = 0.5,
+    average: str | None = None,
+    beta: float = 1,
+) -> float:
+    return _hit_rate(y, p, w, threshold, average, beta**2 / (1 + beta**2))
 
 
 def balanced_accuracy(y: Array, p: Blend, w: Array, threshold: float | str = 0.5) -> float:
@@ -210,6 +340,36 @@ def quadratic_kappa(y: Array, p: Blend, w: Array, threshold: float | str = 0.5) 
     return float(_ratio(by_chance - observed, by_chance).max())
 
 
+def ordered_kappa(y: Array, p: Blend, w: Array, levels: Array, threshold: Any = None) -> float:
+    """Return quadratic_kappa of one column, for classes that lie at these whole numbers."""
+    mean = _average(y, w)
+    spread = float(w @ (y - mean) ** 2)
+    if y.min() == y.max():
+        return 0.0
+    if not isinstance(threshold, str):
+        cuts = levels[1:] - 0.5 if threshold is None else threshold
+        assigned = levels[np.searchsorted(cuts, p.mean, side="right")] - mean
+        return float(2 * w @ (assigned * (y - mean)) / (w @ assigned**2 + spread))
+
+    places = np.unique(p.total, return_inverse=True)[1]
+    sizes, totals = (_running(np.bincount(places, w * term)) for term in (1, y - mean))
+
+    def is_reached(kappa: float) -> bool:
+        # best[i] is the most that the lowest i scores can add, with the classes so far.
+        best = np.append(0.0, np.full(len(sizes) - 1, -np.inf))
+        for level in levels - mean:
+            added = 2 * level * totals - kappa * level**2 * sizes
+            best = added + np.maximum.accumulate(best - added)
+        return bool(best[-1] >= kappa * spread)
+
+    low, high = 0.0, 1.0
+    for _ in range(52):
+        low, high = (
+            ((low + high) / 2, high) if is_reached((low + high) / 2) else (low, (low + high) / 2)
+        )
+    return low
+
+
 def sar(y: Array, p: Blend, w: Array, threshold: float = 0.5) -> float:
     return (accuracy(y, p, w, threshold) + roc_auc(y, p, w) + 1 - rmse(y, p, w)) / 3
 
@@ -217,70 +377,38 @@ def sar(y: Array, p: Blend, w: Array, threshold: float = 0.5) -> float:
 LOSSES: dict[str, Callable[..., float]] = {
     "brier": mse,
     "calibration_error": calibration_error,
+    "kl_divergence": kl_divergence,
     "log_loss": log_loss,
     "mae": mae,
+    "mape": mape,
+    "median_absolute_error": median_absolute_error,
     "mse": mse,
     "pinball": pinball,
     "rmse": rmse,
     "rmsle": rmsle,
+    "smape": smape,
+    "tweedie_deviance": tweedie_deviance,
 }
 GAINS: dict[str, Callable[..., float]] = {
     "accuracy": accuracy,
     "average_precision": average_precision,
     "balanced_accuracy": balanced_accuracy,
     "break_even": break_even,
+    "concordance": concordance,
     "f1": f1,
     "lift": lift,
+    "log_score": log_score,
+    "map_at_k": map_at_k,
     "mcc": mcc,
+    "ndcg": ndcg,
+    "pearson": pearson,
+    "precision": precision,
     "quadratic_kappa": quadratic_kappa,
     "r2": r2,
+    "recall": recall,
     "roc_auc": roc_auc,
     "sar": sar,
+    "spearman": spearman,
+    "top_k_accuracy": top_k_accuracy,
 }
 METRICS = LOSSES | GAINS
-
-
-def prepare(
-    y: ArrayLike, predictions: ArrayLike, metric: str, sample_weight: ArrayLike | None
-) -> tuple[Array, Array, Array]:
-    """Return y, the predictions (models first) and the weights, without rows of zero weight."""
-    if metric not in METRICS:
-        raise ValueError(f"metric must be one of {', '.join(sorted(METRICS))}; got {metric!r}")
-    targets, library = np.asarray(y, dtype=np.float64), np.asarray(predictions)
-    w = np.ones(len(targets)) if sample_weight is None else np.asarray(sample_weight, np.float64)
-    if library.ndim == 3 and library.shape[2] == 2 and metric != "pinball":
-        library = library[:, :, 1]
-    if not w.all():
-        targets, library, w = targets[w > 0], library[w > 0], w[w > 0]
-    return targets, np.ascontiguousarray(library.swapaxes(0, 1), dtype=np.float64), w
-
-
-def score(
-    y: ArrayLike,
-    p: ArrayLike,
-    metric: str,
-    *,
-    sample_weight: ArrayLike | None = None,
-    **options: Any,
-) -> float:
-    """Score one model.
-
-    Parameters
-    ----------
-    y : array of shape (samples,)
-        Class indices, or numbers.
-    p : array of shape (samples,) or (samples, classes or quantiles)
-    metric : str
-        A metric's full name.
-    sample_weight : array of shape (samples,), optional
-    **options
-        The metric's options: ``threshold``, ``fraction``, ``window``, ``ties``, ``eps`` or
-        ``quantiles``.
-
-    Examples
-    --------
-    >>> score([0, 1, 1], [0.2, 0.2, 0.9], "roc_auc")
-    0.75
-    """
-    targets, (model,), w = prepare(y, np.asarray(p)[:, None], metric, sample_weight)
-    return METRICS[metric](targets, Blend(model), w, **options)

@@ -8,7 +8,8 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ensel.reference._metrics import LOSSES, METRICS, Array, Blend, mse, prepare
+from ensel.reference._metrics import LOSSES, Array, Blend
+from ensel.reference._scoring import Contest
 
 TIE_TOLERANCE = 1e-12
 
@@ -37,7 +38,7 @@ def _tied_with_lowest(losses: ArrayLike, scale: float) -> Array:
 
 def select(
     predictions: ArrayLike,
-    y: ArrayLike,
+    y: ArrayLike | None,
     metric: str,
     *,
     steps: int = 100,
@@ -49,6 +50,7 @@ def select(
     costs: Sequence[float] | None = None,
     budget: float = np.inf,
     sample_weight: ArrayLike | None = None,
+    groups: ArrayLike | None = None,
     **options: Any,
 ) -> Selection:
     """Add, step by step, the model that helps most.
@@ -58,8 +60,8 @@ def select(
     Parameters
     ----------
     predictions : array of shape (samples, models) or (samples, models, classes or quantiles)
-    y : array of shape (samples,)
-        Class indices, or numbers.
+    y : array or None
+        As for `score`.
     metric : str
         A metric's full name.
     steps : int
@@ -74,7 +76,7 @@ def select(
         Start from this many of the best models, or from as many as score best together.
     max_models, costs, budget : optional
         Consider only the models that leave the members no more numerous, or costly, than this.
-    sample_weight : array of shape (samples,), optional
+    sample_weight, groups : array of shape (samples,), optional
     **options
         The metric's options, as for `score`.
 
@@ -83,19 +85,12 @@ def select(
     >>> select([[1, -1], [1, -1]], [0, 0], "rmse", steps=3).weights
     array([0.5, 0.5])
     """
-    targets, models, w = prepare(y, predictions, metric, sample_weight)
+    contest = Contest(predictions, y, metric, sample_weight, groups, options)
+    models, squared_error = contest.models, contest.squared_error
     sign = 1 if metric in LOSSES else -1
 
     def loss(blend: Blend) -> float:
-        return sign * METRICS[metric](targets, blend, w, **options)
-
-    def squared_error(blend: Blend) -> float:
-        # The unbounded scores of a ranking metric may overflow; those errors tie at infinity.
-        with np.errstate(over="ignore"):
-            if metric == "pinball" and blend.total.ndim == 2:
-                columns = [Blend(column, blend.n_picks) for column in blend.total.T]
-                return float(np.mean([mse(targets, column, w) for column in columns]))
-            return mse(targets, blend, w)
+        return sign * contest.score(blend)
 
     def fits(model: int, picks: list[int]) -> bool:
         members = dict.fromkeys([*picks, model])

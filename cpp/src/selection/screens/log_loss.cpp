@@ -25,7 +25,9 @@ class LogLossScreen : public Screen {
       : contest_(contest),
         eps_(eps_of(contest.metric)),
         n_cells_(contest.library.n_cells()),
-        even_weight_(contest.truth.is_weighted() ? 0 : 1 / contest.truth.total_weight),
+        even_weight_(contest.truth.is_weighted() || contest.truth.task == kSoftLabels
+                         ? 0
+                         : 1 / (contest.truth.total_weight * contest.truth.n_outputs())),
         slopes_(n_cells_),
         shifts_(n_cells_),
         tangents_(n_cells_),
@@ -33,13 +35,14 @@ class LogLossScreen : public Screen {
     const Truth& truth = contest.truth;
     const Library& library = contest.library;
     const size_t n_columns = library.n_columns();
-    const double scale = 1 / truth.total_weight;
-    const auto flip = [&](size_t row, size_t) {
-      return truth.n_columns == 1 ? 1 - truth.labels[row] : 0;
+    const double scale = 1 / (truth.total_weight * truth.n_outputs());
+    const auto flip = [&](size_t row, size_t column) {
+      return truth.is_two_sided() ? 1 - truth.target(row, column) : 0;
     };
-    // A library read in place has every class's column; only the true one's has weight.
+    // Where the library has every class's column, each weighs as much as its label.
+    const bool by_label = n_columns > 1 && !truth.has_outputs();
     const auto weight = [&](size_t row, size_t column) {
-      return truth.weight(row) * scale * (n_columns == 1 ? 1 : truth.target(row, column));
+      return truth.weight(row) * scale * (by_label ? truth.target(row, column) : 1);
     };
     flips_ = tabulate<float>(truth.n_rows, n_columns, team, flip);
     pivots_ = tabulate<float>(truth.n_rows, n_columns, team, [&](size_t row, size_t column) {

@@ -19,11 +19,8 @@ struct RankedColumn {
 inline std::vector<RankedColumn> ranked_columns(const Truth& truth) {
   std::vector<RankedColumn> columns;
   for (size_t index = 0; index < truth.n_columns; ++index) {
-    RankedColumn column{index};
-    for (size_t label = 0; label < truth.class_weights.size(); ++label) {
-      const bool is_positive = static_cast<int32_t>(label) == truth.class_of(index);
-      (is_positive ? column.positives : column.negatives) += truth.class_weights[label];
-    }
+    const auto label = static_cast<size_t>(truth.class_of(index));
+    const RankedColumn column{index, truth.class_weights[label], weight_of_others(truth, label)};
     if (column.positives > 0) columns.push_back(column);
   }
   return columns;

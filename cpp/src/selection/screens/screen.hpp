@@ -51,5 +51,8 @@ MakeScreen screen_roc_auc, screen_average_precision;  // ranking.cpp
 MakeScreen screen_sar;                                // sar.cpp
 MakeScreen screen_top_rows;                           // top_rows.cpp
 MakeScreen screen_mae, screen_pinball;                // pinball.cpp
+MakeScreen screen_kl_divergence, screen_mape;         // borrowed.cpp
+MakeScreen screen_median_error;                       // median_error.cpp
+MakeScreen screen_each_output;                        // outputs.cpp
 
 }  // namespace ensel

@@ -135,8 +135,9 @@ class GramScreen : public Screen {
         weights_[cell] = static_cast<float>(truth.weights[row] / truth.total_weight);
       return target;
     });
-    target_norm_ =
-        truth.has_labels() ? 1 : norm([&](size_t row, size_t) { return truth.values[row]; });
+    target_norm_ = truth.task == kBinary || truth.task == kMulticlass
+                       ? 1
+                       : norm([&](size_t row, size_t column) { return truth.target(row, column); });
     // The second term covers products that underflow.
     padding_ = shifted_norm * (library.is_lossless() ? 0x1p-46 : 0x1p-23) / kGramRounding +
                std::sqrt(static_cast<double>(truth.n_cells()) * 1e-38 / kGramRounding);
@@ -240,7 +241,7 @@ std::unique_ptr<Screen> make_gram_screen(const Contest& contest, Transform trans
 }  // namespace
 
 std::unique_ptr<Screen> screen_mse(const Contest& contest, Team& team) {
-  return make_gram_screen(contest, {}, team);
+  return make_gram_screen(contest, {.divisor = contest.truth.n_outputs()}, team);
 }
 
 std::unique_ptr<Screen> screen_rmse(const Contest& contest, Team& team) {
