@@ -76,7 +76,7 @@ def test_masks_equal_positions():
         ({"cv": [([0], [-1])]}, ValueError, "positions are 0 to 119"),
         ({"cv": [([0.0], [1])]}, TypeError, "positions or a mask"),
         ({"cv": [([True], [False])]}, ValueError, "mask of 1 entries"),
-        ({"cv": [([0], [1])], "groups": Y}, ValueError, "groups does not apply"),
+        ({"cv": [([0], [1])], "groups": 0 * Y}, ValueError, "tests on the group of row 1"),
         ({"groups": [1, 2]}, ValueError, "groups has 2 rows"),
         ({"y": pd.Series(Y), "groups": pd.Series(Y)[::-1]}, ValueError, "indexes of y and groups"),
     ],

@@ -146,6 +146,7 @@ class Ensemble:
         method: str | Calibrator,
         sample_weight: ArrayLike | None = None,
         *,
+        groups: ArrayLike | None = None,
         n_jobs: int | None = None,
     ) -> "Ensemble":
         """Return a new ensemble whose blend is calibrated on these rows.
@@ -162,6 +163,8 @@ class Ensemble:
             As for `ensel.calibration.calibrate_models`.
         sample_weight : array-like of shape (samples,), optional
             Counts: 2 repeats a row, and 0 leaves it out.
+        groups : array-like of shape (samples,), optional
+            For a metric that scores within groups.
         n_jobs : int, optional
             The most threads to use. By default, every usable CPU.
 
@@ -187,12 +190,12 @@ class Ensemble:
         metric = origin.metric or Metric("mae" if self.classes is None else "log_loss")
         if not (metric._takes_labels or metric._takes_values):
             raise ValueError(f"an ensemble that was selected by {metric.name} cannot be calibrated")
-        problem = make_problem(given, y, metric, sample_weight, self.classes)
+        problem = make_problem(given, y, metric, sample_weight, self.classes, groups)
         if len(problem.y) != given.n_rows:
             raise ValueError(f"predictions has {given.n_rows} rows, but y has {len(problem.y)}")
         if isinstance(predictions, Mapping):
             predictions = predictions[next(iter(self.members))]
-        check_same_index(predictions=predictions, y=y, sample_weight=sample_weight)
+        check_same_index(predictions=predictions, y=y, sample_weight=sample_weight, groups=groups)
 
         options = calibrator._options_for(problem.sample_weight)
         result = recipes.recalibrate(self._native, *problem.native(), options, n_threads)

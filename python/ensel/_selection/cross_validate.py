@@ -134,9 +134,7 @@ def cross_validate(
     )
     folds = _Folds(problem, method, options, features, invalid, is_keyed)
 
-    # Rows that are listed need no groups, but the method and the metric still may.
-    lists_rows = not (isinstance(cv, int | np.integer) or hasattr(cv, "split"))
-    splits = read_splits(cv, None if lists_rows else groups, problem, seed)
+    splits = _splits_for(cv, groups, problem, seed)
     results = [folds.run(fold, train, test) for fold, (train, test) in enumerate(splits)]
     rows = np.concatenate([test for _, test in splits])
     order = np.argsort(rows, kind="stable")
@@ -236,6 +234,23 @@ class _Folds:
         if self.features is None:
             return {}
         return {"X": getattr(self.features, "iloc", self.features)[rows]}
+
+
+def _splits_for(cv: Any, groups: ArrayLike | None, problem: Problem, seed: int) -> list[Split]:
+    """Return the folds. Those that ``cv`` lists itself must keep any groups together."""
+    if hasattr(cv, "split"):
+        return read_splits(cv, groups, problem, seed)
+    if isinstance(cv, int | np.integer) or problem.groups is None:
+        return read_splits(cv, problem.groups, problem, seed)
+    splits = read_splits(cv, None, problem, seed)
+    for fold, (train, test) in enumerate(splits):
+        shared = test[np.isin(problem.groups[test], problem.groups[train])]
+        if len(shared) > 0:
+            raise ValueError(
+                f"cv: fold {fold} both trains and tests on the group of row {shared[0]}; list each "
+                "group's rows on one side, or leave groups out"
+            )
+    return splits
 
 
 def _cover_gaps(part: Problem) -> Rows:
