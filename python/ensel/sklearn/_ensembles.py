@@ -181,7 +181,8 @@ class _EnsembleSelection(BaseEstimator):  # type: ignore[misc]
         if data.classes is not None and not (metric := as_metric(self.metric))._takes_labels:
             raise ValueError(f"{metric.name} is a metric for regression; use one such as log_loss")
         columns = () if data.classes is None else (len(data.classes),)
-        Selector([np.broadcast_to(0.5, (len(data.held_out), *columns))], **targets, n_jobs=1)
+        even = np.broadcast_to(1 / max((*columns, 2)), (len(data.held_out), *columns))
+        Selector([even], **targets, n_jobs=1)
         stand_ins = dict.fromkeys(names, np.array([0.25, 0.75]))
         try:
             self.method(stand_ins, [0, 1], "brier", **(options | {"progress": False}))
