@@ -69,9 +69,10 @@ def test_a_file_of_labels_is_never_a_model():
 
 
 def test_a_model_whose_cells_are_not_numbers_is_not_dropped_in_silence():
-    files = [put("a.csv", "id,y,p / 1,0,0.1"), put("b.csv", "id,y,lgbm / 1,0,10%")]
-    with pytest.warns(UserWarning, match=r"b.csv holds no model"):
+    files = [put("a.csv", "id,y,p / 1,0,0.1"), put("b.csv", "id,y,lgbm / 1,0,~0.1")]
+    with pytest.warns(UserWarning, match=r"b.csv holds no model|'lgbm' is not plain") as said:
         read(files)
+    assert len(said) == 2
 
 
 @pytest.mark.parametrize("other", ["store", "pred_class", "pred"])
@@ -250,3 +251,34 @@ def test_a_misspelt_model_in_a_long_table_is_named():
     put("all.csv", "id,model,y,p / 1,rf.,0,0.1 / 2,rf,1,0.2")
     with pytest.raises(ValueError, match=r"row 3: id '2' is not in all.csv \(model 'rf.'\)"):
         read("all.csv")
+
+
+@pytest.mark.parametrize(
+    ("held_out", "test", "names"),
+    [
+        ("gbm/oof_df.csv net/oof_df.csv", "gbm/submission.csv net/test_df.csv", "gbm net"),
+        (
+            "gbm/predictions_out_of_folds.csv net/y_pred_cv.csv",
+            "gbm/sub.csv net/y_test.csv",
+            "gbm net",
+        ),
+        ("gbm/out/oof.csv net/out/oof.csv", "gbm/out/sub.csv net/out/sub.csv", "gbm/out net/out"),
+        ("v1/oof_gbm.csv v2/oof_gbm.csv", "v1/submission.csv v2/submission.csv", "v1/gbm v2/gbm"),
+    ],
+)
+def test_one_folder_a_model_pairs_its_files(held_out, test, names):
+    files = [put(path, "id,y,p / 1,0,0.5") for path in held_out.split()]
+    assert list(read(files).predictions) == names.split()
+    files = [put(path, f"id,p / 1,0.{i}") for i, path in enumerate(test.split(), 1)]
+    for i, name in enumerate(names.split()):
+        for given in (files, files[i]):
+            assert as_lists(read(given, members=[name], target=False)) == {name: [(i + 1) / 10]}
+
+
+def test_the_labels_file_stays_a_model_if_it_is_one():
+    files = [put("a.csv", "id,y,v / 1,0,0.1"), put("b.csv", "id,y,v / 1,0,0.2")]
+    assert as_lists(read(files, labels="./a.csv")) == {"a": [0.1], "b": [0.2]}
+    assert as_lists(read(files, labels="a.csv", target=False, members="ab")) == {
+        "a": [0.1],
+        "b": [0.2],
+    }

@@ -35,6 +35,13 @@ FORMS = {
     "spaces": CLEAN.replace(",", " , ").encode(),
     "quotes": '"id","target","pred"\n"é1","no","0,25"\n"007","yes","0,5"\n"","",""\n'.encode(),
     "spaced quotes": '"id", "target", "pred"\n"é1", "no", 0.25\n"007", "yes", 0.5\n'.encode(),
+    "r's row names": 'target,pred\n"é1",no,0.25\n"007",yes,0.5\n'.encode(),
+    "r's write.table": '"id" "target" "pred"\n"1" "é1" "no" 0.25\n"2" "007" "yes" 0.5\n'.encode(),
+    "a quote in a cell": CLEAN.replace("pred", "pred,note").replace("5\n", '5,a " mark\n').encode(),
+    "a long cell": CLEAN.replace("pred", "pred,note")
+    .replace("5\n", f"5,{'w' * 200_000}\n")
+    .encode(),
+    "spare separators far below": (CLEAN + "\n" * 60 + ",,,,,\n").encode(),
     "exponents": CLEAN.replace("0.25", "2.5E-01").encode(),
 }
 

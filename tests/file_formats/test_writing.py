@@ -19,6 +19,12 @@ def test_numbers_and_ids_read_back_exactly(name):
     assert found.predictions["a"].tolist() == values.tolist()
 
 
+def test_float32_reads_back_exactly():
+    values = np.random.default_rng(0).random(5, np.float32)
+    write("a.csv", {"p": values})
+    assert read("a.csv", target=False).predictions["a"].tolist() == values.tolist()
+
+
 def test_formulas_are_written_as_typed_with_a_warning():
     with pytest.warns(UserWarning, match=r"'=1\+1', in row 3 .* --escape-formulas"):
         write("a.csv", {"id": IDS})

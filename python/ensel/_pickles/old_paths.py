@@ -16,6 +16,7 @@ _MOVED = {
         "ensel.calibration._fitting.FittedModels": "types:SimpleNamespace",
         "ensel._predictions.Layout": "ensel._inputs.predictions:Layout",
     },
+    "ensel.io": {"ensel.io._table.Places": "ensel.io._places:Places"},
 }
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import ensel
 from ensel.cli import _judging
+from ensel.cli._account import show_account
 from ensel.cli._inputs import add_file_arguments, member_predictions, read_files
 from ensel.cli._messages import blaming
 from ensel.cli._outputs import check_outputs, not_data
@@ -72,6 +73,7 @@ def run(options: argparse.Namespace) -> None:
         judged = None if comparison is None else comparison.as_json()
         say_json({"method": options.method, "rows": len(files.y), "cross_validation": judged})
         return
+    show_account(files)
     say(f"Fitted {options.method} calibration to {len(files.y):,} rows.")
     if comparison is not None:
         comparison.show()

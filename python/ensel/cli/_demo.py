@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 
 import ensel
+from ensel._output.progress import activity
 from ensel.cli import _predict, _score, _select
-from ensel.cli._terminal import Parser, progress, say
+from ensel.cli._terminal import Parser, say
 
 SUMMARY = "try the other commands on example files"
 EXAMPLE = """example:
@@ -42,7 +43,7 @@ def run(options: argparse.Namespace) -> None:
         if os.listdir(folder):
             raise ValueError(f"{folder} is not empty; give a new folder")
         stack.enter_context(contextlib.chdir(folder))
-        with progress("training the example models"):
+        with activity("training the example models"):
             _write_examples()
         say("Out-of-fold predictions are in oof_*.csv, and test predictions in pred_*.csv.")
         for command, line in _STEPS:

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 import ensel
+from ensel._output.progress import activity
 from ensel._output.text import counted
-from ensel.cli._terminal import progress
 
 if TYPE_CHECKING:
     from ensel.io import PredictionFiles
@@ -19,14 +19,17 @@ if TYPE_CHECKING:
 File = str | tuple[str, str]
 
 _COLUMNS = {
-    "id": "the rows' ids, by which files are aligned",
-    "target": "the labels",
+    "id": "the rows' ids, which align the files; repeat it for several columns",
+    "target": "the labels; repeat it for several targets",
     "fold": "the folds",
     "weight": "the rows' weights; never guessed",
     "model": "the models' names, in a long table",
+    "level": "the quantile levels, in a long table",
+    "repeat": "the repeats of a cross-validation, which are averaged",
     "prediction": "the predictions; * and ? are wildcards",
     "ignore": "a column to leave out; * and ? are wildcards",
 }
+_SETTINGS = ("labels", "classes", "quantiles", "on_invalid", "zeros", "encoding", "decimal")
 
 
 def add_file_arguments(parser: argparse.ArgumentParser, *, without: Iterable[str] = ()) -> None:
@@ -35,7 +38,7 @@ def add_file_arguments(parser: argparse.ArgumentParser, *, without: Iterable[str
         "files",
         nargs="+",
         metavar="FILE",
-        help="CSV, TSV, Parquet, .npy or .npz; NAME=FILE names the file's model",
+        help="CSV, Parquet, Feather, JSONL, xlsx, npy or npz; NAME=FILE names the file's model",
     )
     group = parser.add_argument_group(
         "reading files", "Usual column names are found. Repeat a flag if files differ in a name."
@@ -52,7 +55,18 @@ def add_file_arguments(parser: argparse.ArgumentParser, *, without: Iterable[str
             metavar="A,B,...",
             help="the classes in order; the last of two is positive (default: sorted)",
         )
-    group.add_argument("--encoding", metavar="NAME", help="of text that is not Unicode (cp1252)")
+    group.add_argument(
+        "--on-invalid",
+        choices=("raise", "fill"),
+        help="fill: stand the other models' median in for a missing prediction (default: raise)",
+    )
+    if "zeros" not in without:
+        group.add_argument(
+            "--zeros",
+            choices=("gaps", "real"),
+            help="what rows are in which every model is exactly 0 (default: by the evidence)",
+        )
+    group.add_argument("--encoding", metavar="NAME", help="of text (default: Unicode, or cp1252)")
     group.add_argument(
         "--decimal", metavar="MARK", help="'.' or ',', if numbers have thousands separators"
     )
@@ -76,15 +90,19 @@ def read_files(
     options: argparse.Namespace, ensemble: ensel.Ensemble | None = None, **settings: Any
 ) -> "PredictionFiles":
     """Read the files as the flags say, with an ensemble's classes if there is one."""
-    for name in (*_COLUMNS, "labels", "classes", "encoding", "decimal"):
+    for name in (*_COLUMNS, *_SETTINGS):
         if (value := getattr(options, name, None)) is not None:
             settings.setdefault(name, value)
     if ensemble is not None and ensemble.classes is not None:
         if "classes" in settings:
             raise ValueError("--classes does not apply, since the ensemble has its own")
         settings["classes"] = ensemble.classes
+    if ensemble is not None and (
+        levels := (ensemble._origin.metric_options or {}).get("quantiles")
+    ):
+        settings.setdefault("quantiles", levels)
     files = files_given(options)
-    with progress(f"reading {counted(len(files), 'file')}"):
+    with activity(f"reading {counted(len(files), 'file')}"):
         return ensel.io.read(files, **settings)
 
 

@@ -1,4 +1,4 @@
-"""The flags that choose a metric and folds, and scores on rows that a fit did not see."""
+"""The flags that choose folds, and scores on rows that a fit did not see."""
 
 import argparse
 from collections.abc import Callable, Mapping
@@ -7,52 +7,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 import ensel
+from ensel._output.progress import activity
 from ensel._output.text import counted
-from ensel.cli._terminal import figure, progress, say, say_table
+from ensel.cli._terminal import figure, say, say_table
 
 if TYPE_CHECKING:
     from ensel.io import PredictionFiles
 
 _DEFAULT_FOLDS = 5
 _MAX_FILE_FOLDS = 100
-_METRIC_OPTIONS = ("threshold", "fraction", "quantiles")
-METRICS_HELP = "roc_auc, log_loss, brier, accuracy, f1, average_precision, rmse, mae, r2, ..."
-
-
-def add_metric_options(parser: argparse.ArgumentParser) -> None:
-    def threshold(text: str) -> float | str:
-        return text if text == "best" else float(text)
-
-    group = parser.add_argument_group("options of a metric")
-    group.add_argument(
-        "--threshold", type=threshold, metavar="P", help="for accuracy, f1 and such: P or 'best'"
-    )
-    group.add_argument("--fraction", type=float, metavar="SHARE", help="for lift: the top share")
-    group.add_argument(
-        "--quantile", type=float, dest="quantiles", metavar="LEVEL", help="for pinball"
-    )
-
-
-def metrics_named(names: list[str], options: argparse.Namespace) -> list[ensel.Metric]:
-    """Give each option to the metrics that take it. One that none takes is an error."""
-    settings: list[dict[str, Any]] = [{} for _ in names]
-    for option in _METRIC_OPTIONS:
-        if (value := getattr(options, option)) is None:
-            continue
-        takers = [own for name, own in zip(names, settings, strict=True) if takes(name, option)]
-        for own in takers or settings:
-            own[option] = value
-    return [ensel.Metric(name, **own) for name, own in zip(names, settings, strict=True)]
-
-
-def takes(name: str, option: str) -> bool:
-    """Tell whether a built-in metric has this option."""
-    setting: dict[str, Any] = {option: 0.5}  # Each of the options allows this value.
-    try:
-        ensel.Metric(name, **setting)
-    except ValueError:
-        return False
-    return True
 
 
 def add_fold_arguments(parser: argparse.ArgumentParser) -> None:
@@ -132,7 +95,7 @@ def compare(
     scores = {}
     for label, method in methods.items():
         seed = {"random_state": options.seed} if isinstance(cv, int) else {}
-        with progress(f"cross-validating the {label}"):
+        with activity(f"cross-validating the {label}"):
             result = ensel.cross_validate(
                 predictions, files.y, metric, method=method, cv=cv, **seed, **of_rows(files)
             )

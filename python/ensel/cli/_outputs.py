@@ -5,6 +5,11 @@ import os
 
 from ensel.cli._inputs import files_given
 
+_TABLES = (
+    *(".csv", ".tsv", ".parquet", ".pq", ".feather", ".arrow", ".jsonl", ".ndjson", ".xlsx"),
+    *(".npy", ".npz", ".gz", ".bz2", ".xz", ".zst", ".zip"),
+)
+
 
 def check_outputs(options: argparse.Namespace, **outputs: str | None) -> None:
     """Refuse, before the work starts, an output that cannot be written or that would lose data."""
@@ -26,6 +31,6 @@ def check_outputs(options: argparse.Namespace, **outputs: str | None) -> None:
 
 def not_data(path: str) -> str:
     """Keep ``--output oof_*.csv`` from overwriting the first file that the pattern finds."""
-    if path.lower().endswith((".csv", ".tsv", ".gz", ".parquet", ".pq", ".npy", ".npz")):
+    if path.lower().endswith(_TABLES):
         raise argparse.ArgumentTypeError(f"{path} is named like a table, which this file is not")
     return path

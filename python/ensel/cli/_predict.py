@@ -9,6 +9,8 @@ from typing import Any
 import ensel
 from ensel._inputs.arguments import Floats
 from ensel._output.text import counted
+from ensel.cli._account import mention_account, show_account
+from ensel.cli._blend_columns import blend_columns
 from ensel.cli._inputs import add_file_arguments, member_predictions, read_files
 from ensel.cli._messages import blaming
 from ensel.cli._outputs import check_outputs
@@ -26,18 +28,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--column", metavar="NAME", help="the output's name, or the start of its classes' names")
     add("--decide", action="store_true", help="write the predicted class, not probabilities")
     add("--ids", dest="labels", metavar="FILE", help="a file of ids, for files that have none")
+    add("--same-columns", action="store_true", help="name the output as the --ids file does")
     add(
         "--escape-formulas",
         action="store_true",
         help="put ' before text that a spreadsheet would run as a formula",
     )
     add("--json", action="store_true", help="print a summary as JSON; needs --output")
-    add_file_arguments(parser, without=("target", "fold", "weight", "labels", "classes"))
+    add_file_arguments(parser, without=("target", "fold", "weight", "labels", "classes", "zeros"))
 
 
 def run(options: argparse.Namespace) -> None:
     if options.json and options.output is None:
         raise ValueError("--json needs --output, for the predictions themselves")
+    if options.same_columns and (options.labels is None or options.column is not None):
+        raise ValueError("--same-columns needs --ids, such as a sample submission, and no --column")
     check_outputs(options, output=options.output)
     ensemble = ensel.load(options.ensemble)
     if options.decide and ensemble.classes is None:
@@ -46,12 +51,9 @@ def run(options: argparse.Namespace) -> None:
     with blaming(files):
         blend = ensemble.predict(member_predictions(ensemble, files))
 
-    columns = _as_columns(blend, ensemble, options)
-    if files.ids is not None:
-        id_name = files.id_name or "id"
-        if id_name in columns:
-            raise ValueError(f"the ids' column is called {id_name!r} too; change --column")
-        columns = {id_name: files.ids, **columns}
+    columns = blend_columns(
+        _decided(blend, ensemble) if options.decide else blend, ensemble, files, options
+    )
     if options.output is not None:
         ensel.io.write(options.output, columns, escape_formulas=options.escape_formulas)
     elif sys.stdout.isatty():
@@ -59,24 +61,22 @@ def run(options: argparse.Namespace) -> None:
         say(*text.getvalue().decode().removesuffix("\n").split("\n"))
     else:
         ensel.io.write(sys.stdout.buffer, columns, escape_formulas=options.escape_formulas)
+    n_rows = len(next(iter(columns.values())))
+    if options.json or options.output is None:
+        sys.stdout.flush()
+        mention_account(files)
     if options.json:
-        say_json({"output": options.output, "rows": len(blend), "columns": list(columns)})
+        say_json({"output": options.output, "rows": n_rows, "columns": list(columns)})
     elif options.output is not None:
+        show_account(files)
         members = counted(len(ensemble.members), "member")
-        say(f"Wrote {counted(len(blend), 'row')}, blended from {members}, to {options.output}.")
+        say(f"Wrote {counted(n_rows, 'row')}, blended from {members}, to {options.output}.")
 
 
-def _as_columns(
-    blend: Floats, ensemble: ensel.Ensemble, options: argparse.Namespace
-) -> dict[str, Any]:
-    classes, name = ensemble.classes, options.column or "prediction"
-    if blend.ndim == 2 and (blend.shape[1] == 1 or (classes is not None and len(classes) == 2)):
-        blend = blend[:, -1]
-    if classes is not None and options.decide:
-        cut = 0.5 if ensemble.threshold is None else ensemble.threshold
-        return {name: classes[(blend >= cut).astype(int) if blend.ndim == 1 else blend.argmax(1)]}
-    if blend.ndim == 1:
-        return {name: blend}
-    start = "prob_" if options.column is None else options.column
-    labels = range(blend.shape[1]) if classes is None else classes.tolist()
-    return {f"{start}{label}": column for label, column in zip(labels, blend.T, strict=True)}
+def _decided(blend: Floats, ensemble: ensel.Ensemble) -> Any:
+    classes = ensemble.classes
+    assert classes is not None
+    if len(classes) > 2:
+        return classes[blend.argmax(1)]
+    cut = 0.5 if ensemble.threshold is None else ensemble.threshold
+    return classes[(blend.reshape(len(blend), -1)[:, -1] >= cut).astype(int)]

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 import ensel
 from ensel._inputs.arguments import Floats
-from ensel.cli import _judging
+from ensel.cli import _judging, _metrics
+from ensel.cli._account import mention_account
 from ensel.cli._inputs import add_file_arguments, member_predictions, read_files
 from ensel.cli._messages import blaming
 from ensel.cli._terminal import figure, say, say_json, say_table
@@ -20,18 +21,19 @@ EXAMPLE = """example:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--metric", required=True, action="append", metavar="NAME,...", help=_judging.METRICS_HELP)
+    add("--metric", required=True, action="append", metavar="NAME,...", help=_metrics.METRICS_HELP)
     add("--ensemble", metavar="JSON", help="score this ensemble's blend too")
     add("--json", action="store_true", help="print the result as JSON")
     add_file_arguments(parser, without=("fold",))
-    _judging.add_metric_options(parser)
+    _metrics.add_metric_options(parser)
 
 
 def run(options: argparse.Namespace) -> None:
     names = [name.strip() for listed in options.metric for name in listed.split(",")]
-    metrics = _judging.metrics_named(names, options)
+    metrics = _metrics.metrics_named(names, options)
     ensemble = None if options.ensemble is None else ensel.load(options.ensemble)
-    files = read_files(options, ensemble, fold=False)
+    files = whole = read_files(options, ensemble, fold=False)
+    metrics = _metrics.metrics_named(names, options, files)
     with blaming(files):
         scores = _scores(files.predictions, files, metrics)
     own = None
@@ -43,6 +45,7 @@ def run(options: argparse.Namespace) -> None:
             own = _scores({"blend": blend}, files, _at_its_cut(metrics, ensemble, options))["blend"]
 
     assert files.y is not None
+    mention_account(whole)
     if options.json:
         say_json({"rows": len(files.y), "models": scores, "ensemble": own})
         return
@@ -61,7 +64,7 @@ def _at_its_cut(
         return metrics
     return [
         ensel.Metric(metric.name, threshold=ensemble.threshold)
-        if _judging.takes(metric.name, "threshold")
+        if _metrics.takes(metric.name, "threshold")
         else metric
         for metric in metrics
     ]

@@ -7,12 +7,14 @@ from typing import Any
 
 import ensel
 from ensel._output.extras import require
+from ensel._output.progress import activity
 from ensel._output.text import counted
-from ensel.cli import _judging
+from ensel.cli import _judging, _metrics
+from ensel.cli._account import show_account
 from ensel.cli._inputs import add_file_arguments, read_files
 from ensel.cli._messages import blaming
 from ensel.cli._outputs import check_outputs, not_data
-from ensel.cli._terminal import figure, progress, say, say_json, say_table
+from ensel.cli._terminal import figure, say, say_json, say_table
 
 SUMMARY = "choose and weigh models, from their held-out predictions"
 EXAMPLE = """example:
@@ -21,7 +23,7 @@ EXAMPLE = """example:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--metric", required=True, metavar="NAME", help=_judging.METRICS_HELP)
+    add("--metric", required=True, metavar="NAME", help=_metrics.METRICS_HELP)
     add("-o", "--output", type=not_data, metavar="JSON", help="save the ensemble, for predict")
     add("--report", type=not_data, metavar="HTML", help="write a page with plots")
     add("--plain", action="store_true", help="plain greedy selection: no bags, no calibration")
@@ -31,16 +33,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--jobs", type=int, metavar="N", help="threads for selection (default: every CPU)")
     add("--json", action="store_true", help="print the result as JSON")
     add_file_arguments(parser)
-    _judging.add_metric_options(parser)
+    _metrics.add_metric_options(parser)
 
 
 def run(options: argparse.Namespace) -> None:
-    (metric,) = _judging.metrics_named([options.metric], options)
+    (metric,) = _metrics.metrics_named([options.metric], options)
     check_outputs(options, output=options.output, report=options.report)
     if options.report is not None:
         require("matplotlib", "plot")  # Before the work, and not after it.
     files = read_files(options, **_judging.fold_settings(options))
     assert files.y is not None
+    (metric,) = _metrics.metrics_named([options.metric], options, files)
     select = functools.partial(
         ensel.select if options.plain else ensel.auto_select,
         max_models=options.max_models,
@@ -49,14 +52,14 @@ def run(options: argparse.Namespace) -> None:
         random_state=options.seed,
     )
     with blaming(files):
-        with progress("selecting"):
+        with activity("selecting"):
             ensemble = select(files.predictions, files.y, metric, **_judging.of_rows(files))
         methods = {} if options.cv == 0 else {"ensemble": select, **_baselines()}
         comparison = _judging.compare(methods, files.predictions, files, metric, options)
     if options.report is not None:
         from ensel import plot
 
-        with progress("drawing the report"):
+        with activity("drawing the report"):
             plot.report(
                 ensemble,
                 files.predictions,
@@ -80,10 +83,12 @@ def run(options: argparse.Namespace) -> None:
         "stopped_early": ensemble.stopped_early,
         "selection_score": ensemble.score,
         "cross_validation": None if comparison is None else comparison.as_json(),
+        "columns_read": files.columns,
     }
     if options.json:
         say_json(result)
         return
+    show_account(files)
     _show(ensemble, len(files.predictions), len(files.y))
     if comparison is None:
         say("", f"{metric.name} on these same rows, which flatters it: {figure(ensemble.score)}")

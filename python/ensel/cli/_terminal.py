@@ -1,11 +1,10 @@
 """What the command prints. Names come from files, so none may act on the terminal."""
 
 import argparse
-import contextlib
 import json
 import math
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NoReturn
 
 
@@ -52,17 +51,3 @@ def figure(score: float) -> str:
     """Write a score with five significant digits, and at least a whole number's."""
     places = 4 - math.floor(math.log10(abs(score))) if score else 4
     return f"{score:.{max(places, 0)}f}" if -10 < places < 10 else f"{score:.4e}"
-
-
-@contextlib.contextmanager
-def progress(activity: str) -> Iterator[None]:
-    """Say what is going on, on a terminal only, and rub it out afterwards."""
-    if not sys.stderr.isatty():
-        yield
-        return
-    line = f"ensel: {activity} ..."
-    print(line, end="\r", file=sys.stderr, flush=True)
-    try:
-        yield
-    finally:
-        print(" " * len(line), end="\r", file=sys.stderr, flush=True)

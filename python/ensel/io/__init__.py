@@ -1,11 +1,13 @@
-"""Models' predictions read from CSV, TSV, Parquet, .npy and .npz files, and aligned by id."""
+"""Models' predictions read from tables and arrays in files, and aligned by id."""
 
 from ensel._output.extras import require as _require
 from ensel._pickles import publish as _publish
 
 _require("polars", "files")
+_require("charset_normalizer", "files")
 
-from ensel.io._read import PredictionFiles, read  # noqa: E402
+from ensel.io._read import read  # noqa: E402
+from ensel.io._result import PredictionFiles  # noqa: E402
 from ensel.io._write import write  # noqa: E402
 
 __all__ = ["PredictionFiles", "read", "write"]

@@ -1,233 +1,231 @@
 """One pass over the files, which keeps each model's numbers and lets its text go."""
 
 import os
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from ensel._inputs.arguments import Floats
-from ensel._output.warnings import warn
-from ensel.io._aligner import Aligner, has_row_numbers, looks_like_ids, refuse_unnamed_ids
-from ensel.io._cells import read_labels
-from ensel.io._delimited import Dialect
-from ensel.io._facts import Facts, possible_classes, spelt_as
+from ensel.io._aligner import Aligner, has_row_numbers, refuse_unnamed_ids
+from ensel.io._column_uses import enter_roles
+from ensel.io._facts import FACTS, Facts
 from ensel.io._finder import Finder
-from ensel.io._formats import read_table
-from ensel.io._names import Name, distinct_names, repeated_model
-from ensel.io._roles import Roles, Wishes, matches
-from ensel.io._table import Places, Positions, Table, listing
+from ensel.io._hubs import check_one_quantity, joined_weeks
+from ensel.io._ledger import Ledger, listing
+from ensel.io._models import Model
+from ensel.io._names import File, distinct_names, paired_by_folder, repeated_model
+from ensel.io._places import ABSENT, Positions
+from ensel.io._request import Request
+from ensel.io._roles import Roles, matches
+from ensel.io._several_rows import merger_for
+from ensel.io._sheet import Sheet
+from ensel.io._shelf import Opened, Shelf
 
 
-class File(NamedTuple):
-    path: str
-    name: Name
-
-
-class Model(NamedTuple):
-    name: Name
-    values: Floats
-    places: Places
-
-
-@dataclass(kw_only=True)
 class Gathering:
-    """The settings of one `read`, and what it has learnt so far."""
+    """What the files say, in one order of rows, before any row is left out."""
 
-    wishes: Wishes
-    labels_path: str | None
-    needs_labels: bool
-    needs_folds: bool
-    given_classes: list[Any] | None
-    members: list[str] | None
-    dialect: Dialect
-    facts: Facts = field(default_factory=Facts)
-    aligner: Aligner = field(default_factory=Aligner)
-    _finder: Finder = field(init=False)
-    _opened: dict[str, tuple[Table, Roles]] = field(default_factory=dict)
-    _headers: dict[str, Roles] = field(default_factory=dict)
-    _column_names: set[str] = field(default_factory=set)
+    def __init__(self, files: list[File], request: Request) -> None:
+        self.request, self.ledger = request, Ledger()
+        self._shelf = Shelf(request, self.ledger)
+        files = self._of_predictions(files)
+        is_alone = len(files) == 1
+        if request.members is not None:
+            files = paired_by_folder(files, request.members, self.ledger)
+        first = self._shelf.look_at(self._of_members(files)[0].path)
+        self.level_name = first.roles.first("level")
+        if self.level_name is not None:
+            files = joined_weeks(files)
+        self.labels = None
+        if request.labels_path is not None:
+            self.labels = self._shelf.labels_file(request.labels_path, first.roles)
+        labelled = self._find_labels(files) if request.needs_labels else None
+        self.finder = Finder(request, labelled, is_alone, first)
 
-    def gather(self, files: list[File]) -> dict[str, Model]:
-        """Return the models by name, with their rows in one order."""
-        if self.labels_path is not None:  # A pattern such as *.npy takes it in too.
-            labels = os.path.realpath(self.labels_path)
-            files = [file for file in files if os.path.realpath(file.path) != labels] or files
-        y = self._find_labels(files) if self.needs_labels else None
-        self._finder = Finder(
-            wishes=self.wishes,
-            members=self.members,
-            is_alone=len(files) == 1,
-            needs_labels=self.needs_labels,
-            known_labels=y if self.labels_path else None,
-            classes=self.given_classes or ([] if y is None else possible_classes(y)),
-            classes_were_given=bool(self.given_classes),
-        )
-        files = self._worth_reading(files)
+        self._allows_gaps = request.allows_gaps or self.level_name is not None
+        may_grow = request.needs_labels or self.labels is None
+        self.aligner = Aligner(allows_gaps=self._allows_gaps, may_grow=may_grow)
+        self.facts = Facts(self.finder.classes, allows_gaps=self._allows_gaps)
+        files = self._of_members(files, labelled)
         models = [model for file in files for model in self._models_in(file)]
-        self._check_wishes_were_met()
-        if not models and self.members is None:
+        if self.labels is not None and self.aligner.has_started:
+            self._look_up_labels(*self.labels)
+        self._shelf.check_wishes_were_met()
+        if not models and request.members is None:
             raise ValueError(
                 f"{files[0].path} has no column of predictions; name it with --prediction, or, "
                 "if it has the label's name, give the labels' own file with --labels"
             )
-        if self.members is not None:
-            return {member: self._only(member, models) for member in self.members}
-        names = distinct_names([m.name for m in models], [m.places.path for m in models])
-        return dict(zip(names, models, strict=True))
+        self.models = self._by_name(models)
 
-    def labels_and_classes(self) -> tuple[NDArray[Any] | None, list[Any] | None]:
-        y = self.facts.values_of("target")
-        if y is None:
-            return None, self.given_classes
-        if self.given_classes is not None:
-            return spelt_as(self.given_classes, self.facts["target"]), self.given_classes
-        are_classes = self._finder.has_class_columns or y.dtype.kind == "O"
-        return y, self._finder.classes if are_classes else None
-
-    def _open(self, path: str, keep: bool = False) -> tuple[Table, Roles]:
-        opened = self._opened.pop(path, None)
-        if opened is None:
-            table = read_table(path, self.dialect)
-            roles = self.wishes.roles_in(table)
-            if path == self.labels_path:
-                roles = self._as_labels_file(table, roles)
-            opened = table, roles
-            self._column_names.update(table.columns)
-        self._headers[path] = opened[1]
-        if keep:
-            self._opened[path] = opened
-        return opened
-
-    def _as_labels_file(self, table: Table, roles: Roles) -> Roles:
-        """Take a lone unclaimed column for what the file was given for: labels, or else ids."""
-        lone = roles.others[0] if len(roles.others) == 1 else None
-        if self.needs_labels:
-            is_named_otherwise = self.wishes.target and not table.is_array
-            return roles if roles.target or is_named_otherwise else roles._replace(target=lone)
-        if roles.id is None and lone is None:
-            raise ValueError(
-                f"{table.path} has no id column among {listing(table.columns)}; name it with --id"
-            )
-        beats_index = roles.id == "" and lone and looks_like_ids(table.columns[lone])
-        return roles._replace(id=lone) if roles.id is None or beats_index else roles
-
-    def _find_labels(self, files: list[File]) -> NDArray[Any]:
-        """Find the labels first, since their classes tell which columns belong together."""
-        paths = [self.labels_path] if self.labels_path else [file.path for file in files]
-        for path in paths:
-            table, roles = self._open(path, keep=path == paths[0])
-            if roles.target is not None:
-                self._opened[path] = table, roles
-                return read_labels(table, roles.target)
-        wanted = f"column {listing(self.wishes.target)}" if self.wishes.target else "label column"
-        nor = ", nor has any other file" if len(paths) > 1 else ""
-        raise ValueError(
-            f"{paths[0]} has no {wanted} among {listing(self._open(paths[0])[0].columns)}{nor}; "
-            "name the column with --target, or the labels' own file with --labels"
-        )
-
-    def _worth_reading(self, files: list[File]) -> list[File]:
-        """Skip other models' files, if the files' names account for every member."""
-        members = self.members
-        if members is None or not all(any(f.name.answers_to(m) for f in files) for m in members):
+    def _of_predictions(self, files: list[File]) -> list[File]:
+        """Set the labels' file aside if it is no model: a pattern such as *.npy takes it in too."""
+        path = self.request.labels_path
+        if path is None:
             return files
+        is_it = [os.path.realpath(file.path) == os.path.realpath(path) for file in files]
+        files = [f._replace(path=path) if same else f for f, same in zip(files, is_it, strict=True)]
+        others = [file for file in files if file.path != path]
         return [
             file
             for file in files
-            if any(map(file.name.answers_to, members))
-            or (file.path in self._opened and self._headers[file.path].target is not None)
+            if file.path != path or not others or self._shelf.holds_a_model(file, others[0])
         ]
 
+    def _find_labels(self, files: list[File]) -> Opened:
+        """Find the labels first, since their classes tell which columns belong together."""
+        paths = [self.labels.sheet.path] if self.labels else [file.path for file in files]
+        for path in paths:
+            opened = self.labels or self._shelf.look_at(path)
+            if opened.roles["target"]:
+                return opened
+            if path != paths[0]:
+                self._shelf.put_back(path)
+        target, first = self.request.wishes.target, self._shelf.look_at(paths[0]).sheet
+        wanted = f"column {listing(target)}" if target else "label column"
+        nor = ", nor has any other file" if len(paths) > 1 else ""
+        raise ValueError(
+            f"{paths[0]} has no {wanted} among {listing(first.columns)}{nor}; "
+            "name the column with --target, or the labels' own file with --labels"
+        )
+
+    def _of_members(self, files: list[File], labelled: Opened | None = None) -> list[File]:
+        """Skip other models' files, if the files' names account for every member."""
+        members = self.request.members
+        if not members or not all(any(f.name.answers_to(m) for f in files) for m in members):
+            return files
+        needed = None if labelled is None else labelled.sheet.path
+        return [f for f in files if f.path == needed or any(map(f.name.answers_to, members))]
+
     def _models_in(self, file: File) -> Iterator[Model]:
-        table, roles = self._open(file.path)
-        self.aligner.check_ids(table, roles, self.wishes)
-        refuse_unnamed_ids(table, roles, self.wishes)
-        sources, roles = self._finder.sources_in(file.name, table, roles)
-        is_wide = self._finder.is_wide(table, roles, sources)
-        for part in _parts(table, roles.model):
+        sheet, roles = self._shelf.take(file)
+        wishes = self.request.wishes
+        self.aligner.check_ids(sheet, roles, wishes)
+        refuse_unnamed_ids(sheet, roles, wishes)
+        sources, roles = self.finder.sources_in(file.name, sheet, roles)
+        is_wide = self.finder.is_wide(sheet, roles, sources)
+        columns = [name for source in sources for name in source.columns]
+        asked, used = {name.casefold() for name in wishes.prediction}, set()
+        for part in _parts(sheet, roles.first("model")):
             named = [
                 (name, source)
                 for source in sources
-                for name in self._finder.names(file.name, part.model, source, is_wide)
+                for name in self.finder.names(file.name, part.model, source, is_wide)
             ]
-            if not named and not (self.needs_labels and roles.target):
+            if not named and not (self.request.needs_labels and roles["target"]):
                 continue
+            is_as_long = self.aligner.has_started and len(part) == self.aligner.order.n_rows
+            merger = None if is_as_long and not roles["level"] else merger_for(part, roles, columns)
+            merged, own = (part, roles) if merger is None else (merger.sheet, merger.roles)
             if not self.aligner.has_started:
-                self._start(part, roles)
-            rows = self.aligner.rows_of(part, roles.id)
-            self._learn(part, roles, rows)
-            places = part.places if rows is None else part.places.take(rows)
+                self._start(merged, own)
+            rows = self.aligner.rows_of(merged, own["id"])
+            self._learn(merged, own, rows)
             for name, source in named:
-                values = source.read(part)
-                yield Model(name, values if rows is None else values[rows], places)
+                values = source.read(part) if merger is None else merger.merge(source.read(part))
+                has_gaps = merger is None and np.isnan(values).any()
+                used.update(source.columns)
+                yield Model(
+                    name=name,
+                    values=values,
+                    places=merged.places,
+                    page=sheet.page,
+                    columns=source.columns,
+                    is_one_of_many=is_wide and source.columns[0].casefold() not in asked,
+                    levels=() if merger is None else merger.levels,
+                    cells=merged.only(source.columns) if has_gaps else None,
+                ).take(rows)
+        sheet.page.leave_out((name for name in columns if name not in used), "not of a member")
 
-    def _start(self, table: Table, roles: Roles) -> None:
-        """Take the order of the labels' file, or of the first model if that has fewer rows."""
-        if self.labels_path is None:
-            self.aligner.start(table, roles.id, is_chosen=False)
+    def _start(self, sheet: Sheet, roles: Roles) -> None:
+        """Take the order of the labels' file, or of the first model if that has other rows."""
+        if self.labels is None:
+            self.aligner.start(sheet, roles["id"], is_chosen=False)
             return
-        labels, own = self._open(self.labels_path)
-        if own.id is not None or len(labels.columns) > 1:  # Bare labels are like an array.
-            self.aligner.check_ids(labels, own, self.wishes)
-        have_ids = roles.id is not None and own.id is not None
-        has_fewer = self.needs_labels and len(table) < len(labels)
-        if have_ids and has_fewer and not has_row_numbers(table, roles):
-            self.aligner.start(table, roles.id, is_chosen=False)
+        labels, own = self.labels
+        if own["id"] or len(labels.columns) > len(own["target"]):  # Bare labels are like an array.
+            self.aligner.check_ids(labels, own, self.request.wishes)
+        has_fewer = len(sheet) < len(labels) and not has_row_numbers(sheet, roles)
+        is_finer = len(roles["id"]) > len(own["id"]) or bool(roles["level"])
+        if self.request.needs_labels and roles["id"] and own["id"] and (has_fewer or is_finer):
+            self.aligner.start(sheet, roles["id"], is_chosen=False)
         else:
-            self.aligner.start(labels, own.id, is_chosen=True)
-        rows = self.aligner.order.rows_of(labels, own.id, may_have_more=True)
-        self._learn(labels, own, rows, is_trusted=True)
+            labels, own = _once_for_each_id(labels, own)
+            self.aligner.start(labels, own["id"], is_chosen=True)
+
+    def _look_up_labels(self, labels: Sheet, roles: Roles) -> None:
+        order = self.aligner.order
+        enter_roles(labels, roles, self.request)
+        labels, roles = _once_for_each_id(labels, roles)
+        rows = order.rows_of(labels, roles["id"], is_lookup=True, may_lack=self._allows_gaps)
+        if rows is not None:
+            if self.level_name is not None:
+                check_one_quantity(order.sheet.take(np.flatnonzero(rows != ABSENT)), labels)
+            if n_spare := len(labels) - len(np.unique(rows[rows != ABSENT])):
+                labels.page.note(f"not needed: {n_spare:,} of its {len(labels):,} rows")
+        self._learn(labels, roles, rows, is_trusted=True)
 
     def _learn(
-        self, table: Table, roles: Roles, rows: Positions | None, is_trusted: bool = False
+        self, sheet: Sheet, roles: Roles, rows: Positions | None, is_trusted: bool = False
     ) -> None:
-        needs = {"target": True, "fold": self.needs_folds, "weight": True}
-        for role, is_needed in needs.items():
-            if self.needs_labels and is_needed and (name := getattr(roles, role)) is not None:
-                self.facts.add(role, table, name, rows, is_trusted)
+        request, outputs = self.request, self.finder.outputs
+        for role in FACTS if request.needs_labels else ():
+            if role == "target" and outputs:
+                for name in roles[role]:
+                    for output, known in enumerate(outputs):
+                        if matches(name, [known]):
+                            self.facts.add(role, output, sheet.only([name]), rows, is_trusted)
+            elif roles[role] and (request.needs_folds or role != "fold"):
+                self.facts.add(role, 0, sheet.only(roles[role][:1]), rows, is_trusted)
+                sheet.page.leave_out(roles[role][1:], "second labels, which the first file lacks")
 
-    def _check_wishes_were_met(self) -> None:
-        names = [name for roles in self._headers.values() for name in (*roles.others, roles.target)]
-        wanted = self.wishes.prediction
-        if wanted and not any(name and matches(name, wanted) for name in names):
-            raise ValueError(f"no file has a column {listing(wanted)}; check --prediction")
-        for flag in ("prediction", "ignore") if self.members is None else ():
-            for pattern in getattr(self.wishes, flag):
-                if not any(matches(name, [pattern]) for name in self._column_names):
-                    warn(f"no file has a column {pattern!r}; check --{flag}")
-        for role in ("id", "fold", "weight", "model"):
-            wanted = getattr(self.wishes, role)
-            if wanted and all(getattr(roles, role) is None for roles in self._headers.values()):
-                raise ValueError(
-                    f"no file has a column {listing(wanted)}; check --{role}, or leave it out"
-                )
-
-    def _only(self, member: str, models: list[Model]) -> Model:
-        found = [model for model in models if model.name.answers_to(member)]
-        if not found:
-            raise ValueError(
-                f"no file holds the member {member!r}; add its file, as '{member}=FILE' if it is "
-                f"named otherwise. The members are {listing(self.members or ())}"
+    def _by_name(self, models: list[Model]) -> dict[str, Model]:
+        members = self.request.members
+        if members is None:
+            names = distinct_names([m.name for m in models], [m.places.path for m in models])
+            return dict(zip(names, models, strict=True))
+        named = {member: [m for m in models if m.name.answers_to(member)] for member in members}
+        if absent := [member for member, found in named.items() if not found]:
+            if not self.request.allows_gaps or len(absent) == len(named):
+                raise _absent_member(absent[0], members)
+            self.ledger.common.note(
+                f"no file holds {listing(absent)}, so the other members stand in",
+                "if there is a file, add it, as NAME=FILE if it is named otherwise",
             )
-        if len(found) > 1:
-            raise repeated_model(member, found[0].places.path, found[1].places.path)
-        return found[0]
+        for member, found in named.items():
+            if len(found) > 1:
+                raise repeated_model(member, found[0].places.path, found[1].places.path)
+        return {member: found[0] for member, found in named.items() if found}
 
 
-def _parts(table: Table, model_column: str | None) -> Iterator[Table]:
+def _absent_member(member: str, members: Sequence[str]) -> ValueError:
+    return ValueError(
+        f"no file holds the member {member!r}; add its file, as '{member}=FILE' if it is "
+        f"named otherwise. The members are {listing(members)}"
+    )
+
+
+def _once_for_each_id(labels: Sheet, roles: Roles) -> Opened:
+    """Make a long table, or one of repeats, serve as the labels' file."""
+    if not roles["id"] or not (roles["model"] or roles["repeat"] or roles["level"]):
+        return Opened(labels, roles)
+    names = dict.fromkeys((*roles["id"], *roles["target"]))
+    frame = pl.DataFrame({f"of {name}": labels.columns[name] for name in names})
+    firsts = frame.select(pl.struct(pl.all()).arg_unique()).to_series().to_numpy()
+    return Opened(labels.take(firsts.astype(np.intp)), roles)
+
+
+def _parts(sheet: Sheet, model_column: str | None) -> Iterator[Sheet]:
     """Yield each model's rows of a long table, in order of first appearance."""
     if model_column is None:
-        yield table
+        yield sheet
         return
-    keys = table.text(model_column, "fill it in, or name another column with --model")
+    keys = sheet.text(model_column, "fill it in, or name another column with --model")
     groups = (
         pl.DataFrame({"key": keys.str.normalize("NFC")})
         .with_row_index()
         .group_by("key", maintain_order=True)
     )
     for (key,), group in groups:
-        yield replace(table.take(np.asarray(group["index"])), model=str(key))
+        yield replace(sheet.take(np.asarray(group["index"], np.intp)), model=str(key))

@@ -1,6 +1,7 @@
 """Columns written as a file, whole or not at all."""
 
 import gzip
+import io
 import os
 from collections.abc import Mapping
 from typing import Any, BinaryIO
@@ -11,8 +12,8 @@ from numpy.typing import ArrayLike
 
 from ensel._output.atomic_write import atomic_write
 from ensel._output.warnings import warn
-from ensel.io._formats import PARQUET_SUFFIXES
-from ensel.io._table import first_true
+from ensel.io._places import first_true
+from ensel.io._suffixes import PARQUET
 
 _FORMULA = r"^\s*[=+\-@]|^[\t\r]"
 _SIGNED_NUMBER = r"^[+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
@@ -57,11 +58,12 @@ def write(
         return
     name = os.fsdecode(file).lower()
     plain_name = name.removesuffix(".gz")
-    if name.endswith(PARQUET_SUFFIXES):
+    if name.endswith(PARQUET):
         if escape_formulas:
             raise ValueError("--escape-formulas does not apply to Parquet; leave it out")
+        frame.write_parquet(packed := io.BytesIO())  # Polars would hide a full disk's OSError.
         with atomic_write(file) as stream:
-            frame.write_parquet(stream)
+            stream.write(packed.getbuffer())
         return
     if not plain_name.endswith(_TEXT_SUFFIXES):
         raise ValueError(f"{os.fsdecode(file)}: the name must end in .csv, .tsv, .txt or .parquet")
@@ -76,7 +78,7 @@ def _as_series(array: Any) -> pl.Series:
 
 
 def _for_spreadsheets(frame: pl.DataFrame, escape: bool) -> pl.DataFrame:
-    """Escape the cells that would run as formulas, or else warn of them."""
+    """Widen the floats, and escape the cells that would run as formulas or else warn of them."""
 
     def treat(cells: pl.Series, is_header: bool) -> pl.Series:
         if cells.dtype != pl.String:
@@ -93,6 +95,8 @@ def _for_spreadsheets(frame: pl.DataFrame, escape: bool) -> pl.DataFrame:
             )
         return cells
 
+    # A float32's shortest digits would read back as another float64.
+    frame = frame.select(c.cast(pl.Float64) if c.dtype.is_float() else c for c in frame)
     names = treat(pl.Series(frame.columns), True)
     return pl.DataFrame(
         {name: treat(cells, False) for name, cells in zip(names, frame, strict=True)}

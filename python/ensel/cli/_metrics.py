@@ -1,0 +1,86 @@
+"""The flags that choose a metric, and its options."""
+
+import argparse
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import ensel
+
+if TYPE_CHECKING:
+    from ensel.io import PredictionFiles
+
+METRICS_HELP = "roc_auc, log_loss, brier, accuracy, f1, average_precision, rmse, mae, r2, ..."
+
+
+def numbers(text: str) -> float | list[float]:
+    values = [float(part) for part in text.split(",")]
+    return values if len(values) > 1 else values[0]
+
+
+def threshold(text: str) -> float | list[float] | str:
+    return text if text == "best" else numbers(text)
+
+
+class _Option(NamedTuple):
+    flag: str
+    parse: Callable[[str], Any]
+    metavar: str
+    example: Any  # A value that every metric with the option allows.
+    help: str
+
+
+_OPTIONS = {
+    "threshold": _Option(
+        "--threshold", threshold, "P", 0.5, "for accuracy, f1 and such: P or 'best'"
+    ),
+    "fraction": _Option("--fraction", float, "SHARE", 0.5, "for lift: the top share"),
+    "quantiles": _Option(
+        "--quantile", numbers, "LEVEL,...", 0.5, "for pinball (default: the files')"
+    ),
+    "window": _Option("--window", int, "N", 2, "for calibration_error: the rows in a window"),
+    "ties": _Option("--ties", str, "HOW", "grouped", "for average_precision: grouped or expected"),
+    "eps": _Option("--eps", float, "P", 1e-9, "for log_loss: the lowest probability"),
+}
+
+
+def add_metric_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("options of a metric")
+    for name, option in _OPTIONS.items():
+        group.add_argument(
+            option.flag, type=option.parse, dest=name, metavar=option.metavar, help=option.help
+        )
+
+
+def metrics_named(
+    names: list[str], options: argparse.Namespace, files: "PredictionFiles | None" = None
+) -> list[ensel.Metric]:
+    """Give each option to the metrics that take it. One that none takes is an error.
+
+    Quantile levels may come from the files, or only choose their rows, so until the files are read
+    the metrics are provisional.
+    """
+    given = {option: getattr(options, option) for option in _OPTIONS}
+    is_level_spent = files is None or files._level_name is not None
+    if files is not None and files.quantiles and (is_level_spent or len(files.quantiles) > 1):
+        given["quantiles"] = files.quantiles
+        if len(files.quantiles) > 1 and not all(takes(name, "quantiles") for name in names):
+            raise ValueError(
+                "each model has several quantiles; use --metric pinball, or choose one level with "
+                "--quantile"
+            )
+    settings: list[dict[str, Any]] = [{} for _ in names]
+    for option, value in given.items():
+        if value is not None:
+            takers = [own for name, own in zip(names, settings, strict=True) if takes(name, option)]
+            for own in takers if takers or (option == "quantiles" and is_level_spent) else settings:
+                own[option] = value
+    return [ensel.Metric(name, **own) for name, own in zip(names, settings, strict=True)]
+
+
+def takes(name: str, option: str) -> bool:
+    """Tell whether a built-in metric has this option."""
+    try:
+        ensel.Metric(name, **{option: _OPTIONS[option].example})
+    except ValueError:
+        return False
+    return True
