@@ -10,6 +10,7 @@ from ensel.bundling._crumpling import CrumplingClassifier, CrumplingRegressor
 from ensel.bundling._gradient_boosting import (
     StochasticGradientBoostingClassifier,
     StochasticGradientBoostingRegressor,
+    StochasticGradientBoostingSurvival,
 )
 from ensel.bundling._graphical import GraphicalModelAveragingClassifier
 from ensel.bundling._kernel_logistic import KernelLogisticClassifier
@@ -17,6 +18,7 @@ from ensel.bundling._logitboost import LogitBoostClassifier
 from ensel.bundling._model_averaging import (
     BayesianModelAveragingClassifier,
     BayesianModelAveragingRegressor,
+    BayesianModelAveragingSurvival,
 )
 from ensel.bundling._networks import GMDHRegressor, PolynomialNetworkRegressor
 
@@ -26,6 +28,7 @@ __all__ = [
     "ArcX4Classifier",
     "BayesianModelAveragingClassifier",
     "BayesianModelAveragingRegressor",
+    "BayesianModelAveragingSurvival",
     "BiasVariance",
     "BumpingClassifier",
     "BumpingRegressor",
@@ -40,6 +43,7 @@ __all__ = [
     "RealAdaBoostClassifier",
     "StochasticGradientBoostingClassifier",
     "StochasticGradientBoostingRegressor",
+    "StochasticGradientBoostingSurvival",
     "bias_variance",
 ]
 

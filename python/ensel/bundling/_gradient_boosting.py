@@ -15,6 +15,7 @@ from ensel.bundling._base_learner import BaseLearner
 from ensel.bundling._sample import Sample
 from ensel.bundling._settings import check_share
 from ensel.bundling._stagewise import LogisticBoosting, Stagewise
+from ensel.bundling._survival import SurvivalModel
 
 
 class _GradientBoosting(Stagewise):
@@ -195,3 +196,40 @@ class StochasticGradientBoostingRegressor(RegressorMixin, _GradientBoosting):
         tags = super().__sklearn_tags__()
         tags.target_tags.positive_only = self.loss == "poisson"
         return tags
+
+
+class StochasticGradientBoostingSurvival(SurvivalModel, _GradientBoosting):
+    """Cox boosting: stochastic gradient boosting on the partial likelihood, with Breslow's ties.
+
+    ``y`` is a structured array of (event, time), as in scikit-survival.
+
+    Parameters
+    ----------
+    estimator, n_estimators, learning_rate, subsample, trim, random_state
+        As for `StochasticGradientBoostingRegressor`.
+
+    Attributes
+    ----------
+    estimators_ : list
+        Each round's regression tree.
+    estimator_weights_ : ndarray
+        The factor by which each one adds to the risk.
+
+    Examples
+    --------
+    >>> y = np.array([(True, 2), (True, 5), (False, 9)] * 5, [("event", bool), ("time", float)])
+    >>> model = StochasticGradientBoostingSurvival().fit([[0], [1], [2]] * 5, y)
+    >>> model.predict([[0], [1], [2]]).argsort().tolist()
+    [2, 1, 0]
+    """
+
+    def _loss(self) -> _losses.Loss:
+        return _losses.Cox()
+
+    def predict(self, X: Any) -> Floats:
+        """Return each row's risk: the logarithm of its hazard, up to a constant."""
+        return self._final_score(X)
+
+    def staged_predict(self, X: Any) -> Iterator[Floats]:
+        """Yield `predict` after each round."""
+        return map(np.copy, self._staged_scores(X))

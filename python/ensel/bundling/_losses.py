@@ -1,14 +1,19 @@
 """The losses of gradient boosting. Each gives a start, residuals, and a step for a leaf."""
 
 from abc import ABC, abstractmethod
+from typing import Any
 
 import numpy as np
 from scipy.special import expit
 
 from ensel._inputs.arguments import Floats
+from ensel.bundling._risk_sets import RiskSets
 
 # The most that one leaf moves a logarithm or log-odds; a pure leaf would ask for infinity.
 MAX_LOG_STEP = 4.0
+# A prior variance of 0.1 for a leaf's log hazard ratio. Trees cut off rows with few expected
+# events, whose unshrunk steps are mostly noise.
+PRIOR_EVENTS = 10
 
 
 class Loss(ABC):
@@ -72,8 +77,7 @@ class Bernoulli(Loss):
 
     def step(self, y: Floats, score: Floats, weights: Floats) -> float:
         slope = weights @ self.residuals(y, score, weights)
-        curvature = weights @ (expit(score) * expit(-score))
-        return float(slope / max(curvature, abs(slope) / MAX_LOG_STEP)) if slope else 0.0
+        return _newton_step(slope, weights @ (expit(score) * expit(-score)))
 
 
 class Poisson(Loss):
@@ -96,6 +100,36 @@ class Poisson(Loss):
             return -MAX_LOG_STEP
         log_expected = score.max() + np.log(weights @ np.exp(score - score.max()))
         return float(np.clip(np.log(observed) - log_expected, -MAX_LOG_STEP, MAX_LOG_STEP))
+
+
+class Cox(Loss):
+    """The partial likelihood of (event, time). The score is the logarithm of the hazard ratio.
+
+    Given the round's baseline hazard, a row's event is a Poisson count whose mean is its cumulative
+    hazard. A leaf takes one step of Newton's method on that, under a ridge.
+    """
+
+    def start(self, y: Floats, weights: Floats) -> float:
+        return 0.0
+
+    def residuals(self, y: Floats, score: Floats, weights: Floats) -> Floats:
+        sets = RiskSets(y, weights)
+        self._times, self._log_baseline = sets.event_times, sets.log_baseline(score)
+        self._ridge = PRIOR_EVENTS * weights.mean()
+        return y[:, 0] - self._expected(y, score)
+
+    def step(self, y: Floats, score: Floats, weights: Floats) -> float:
+        expected = weights @ self._expected(y, score)
+        return _newton_step(weights @ y[:, 0] - expected, expected + self._ridge)
+
+    def _expected(self, y: Floats, score: Floats) -> Floats:
+        log_baseline = self._log_baseline[self._times.searchsorted(y[:, 1], side="right")]
+        expected: Floats = np.exp(score + log_baseline)
+        return expected
+
+
+def _newton_step(slope: Any, curvature: Any) -> float:
+    return float(slope / max(curvature, abs(slope) / MAX_LOG_STEP)) if slope else 0.0
 
 
 def weighted_quantile(values: Floats, weights: Floats, share: float) -> float:

@@ -1,116 +1,32 @@
 """Bayesian model averaging over the subsets of a regression's variables."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import expit, softmax
-from sklearn.base import BaseEstimator, RegressorMixin
+from scipy.special import expit
+from sklearn.base import RegressorMixin
 from sklearn.utils import gen_batches
 
-from ensel._inputs.arguments import Floats, check_choice, check_count, check_number
-from ensel._output.warnings import warn
+from ensel._inputs.arguments import Floats
 from ensel.bundling._classifiers import TwoClassClassifier, two_columns
 from ensel.bundling._intervals import mixture_interval
-from ensel.bundling._mc3 import mc3
-from ensel.bundling._sample import Sample, read_new_rows, read_sample, standardise
-from ensel.bundling._settings import MAX_COUNT, check_share, new_generator
-from ensel.bundling._subsets import LinearSubsets, LogisticSubsets, masks_of
+from ensel.bundling._sample import read_new_rows, standardise
+from ensel.bundling._settings import check_share
+from ensel.bundling._subset_search import SubsetAveraging
+from ensel.bundling._subsets import CoxSubsets, LogisticSubsets
+from ensel.bundling._survival import SurvivalModel
 
-DEFAULT_STEPS = 20_000
-MAX_STEPS = 100_000_000
 BATCH_VALUES = 2**21
 NORMAL_FREEDOM = 1e9  # Student's t is then the normal distribution, to about nine digits.
 
 
-class _ModelAveraging(BaseEstimator, ABC):
-    _enumerates_up_to: ClassVar[int]
-    _can_enumerate: ClassVar[int]
-
-    def __init__(
-        self,
-        *,
-        window: float | None = 20.0,
-        method: str = "auto",
-        n_steps: int | None = None,
-        max_variables: int | None = None,
-        random_state: Any = 0,
-    ) -> None:
-        self.window = window
-        self.method = method
-        self.n_steps = n_steps
-        self.max_variables = max_variables
-        self.random_state = random_state
-
+class _WithIntervals(SubsetAveraging, ABC):
     @abstractmethod
     def _information(self, model: int) -> Floats:
         """Return the inverse covariance of a model's standardised coefficients, up to a scale."""
-
-    def _read(
-        self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None
-    ) -> tuple[Sample, Floats, LinearSubsets]:
-        """Return the rows, their standardised features, and their least squares."""
-        sample = read_sample(self, X, y, sample_weight).standard()
-        if (n_rows := sample.weights.sum()) < 2:
-            raise ValueError(
-                f"sample_weight sums to {n_rows:g}, but BIC counts it as the number of rows; "
-                "scale it to a mean of 1"
-            )
-        if n_rows < 0.1 * len(sample):
-            warn(
-                f"sample_weight has a mean of {n_rows / len(sample):.2g}, but BIC counts its sum "
-                "as the number of rows; scale it to a mean of 1"
-            )
-        max_size = int(n_rows) - 2
-        if self.max_variables is not None:
-            max_size = min(max_size, check_count("max_variables", self.max_variables, 1, MAX_COUNT))
-        features, self._centres, self._scales = sample.standardised()
-        table = np.column_stack([features, standardise(sample.y, sample.weights)[0]])
-        correlations = table.T * (sample.weights / n_rows) @ table
-        return sample, features, LinearSubsets(correlations, n_rows, max_size)
-
-    def _search(self, subsets: LinearSubsets | LogisticSubsets) -> None:
-        """Find the models within the window, and weigh them."""
-        window = math.inf if self.window is None else check_number("window", self.window)
-        if window < 1:
-            raise ValueError(f"window must be at least 1, or None for every model; got {window}")
-        n_variables, rng = subsets.n_variables, new_generator(self.random_state)
-        n_steps = DEFAULT_STEPS if self.n_steps is None else self.n_steps
-        n_steps = check_count("n_steps", n_steps, 1, MAX_STEPS)
-        method = self._method(n_variables)
-        walk = mc3(subsets.bic, n_variables, n_steps, rng) if method == "mc3" else None
-        bics = subsets.every_bic() if walk is None else walk.bics
-
-        kept = np.flatnonzero(np.isfinite(bics) & (bics <= bics.min() + 2 * math.log(window)))
-        kept = kept[bics[kept].argsort(kind="stable")]
-        self.method_, self.bic_ = method, bics[kept]
-        self.models_ = masks_of(kept, n_variables) if walk is None else walk.masks[kept]
-        self.model_weights_ = softmax(-self.bic_ / 2)
-        self.inclusion_probabilities_ = np.minimum(self.model_weights_ @ self.models_, 1)
-
-    def _method(self, n_variables: int) -> str:
-        method = check_choice("method", self.method, ("auto", "enumerate", "mc3"))
-        if method == "auto":
-            return "enumerate" if n_variables <= self._enumerates_up_to else "mc3"
-        if method == "enumerate" and self.n_steps is not None:
-            raise ValueError("n_steps does not apply to method='enumerate'; leave it out")
-        if method == "enumerate" and n_variables > self._can_enumerate:
-            raise ValueError(
-                f"method='enumerate' takes at most {self._can_enumerate} variables, but X has "
-                f"{n_variables}; use method='mc3'"
-            )
-        return method
-
-    def _keep_coefficients(self, coefs: Floats) -> None:
-        """Record each model's intercept and slopes for the standardised variables."""
-        self._coefs = coefs
-        self.model_coefs_ = coefs[:, 1:] / self._scales
-        self.model_intercepts_ = coefs[:, 0] - self.model_coefs_ @ self._centres
-        self.coef_ = self.model_weights_ @ self.model_coefs_
-        self.intercept_ = float(self.model_weights_ @ self.model_intercepts_)
 
     def _designs(self, X: Any) -> Iterator[Floats]:
         """Yield the standardised rows, led by a column of ones, in batches."""
@@ -128,7 +44,7 @@ class _ModelAveraging(BaseEstimator, ABC):
         return leverages
 
 
-class BayesianModelAveragingRegressor(RegressorMixin, _ModelAveraging):
+class BayesianModelAveragingRegressor(RegressorMixin, _WithIntervals):
     """Linear regressions on subsets of the variables, averaged with weights ``exp(-BIC / 2)``.
 
     Parameters
@@ -188,9 +104,7 @@ class BayesianModelAveragingRegressor(RegressorMixin, _ModelAveraging):
 
     def predict(self, X: Any) -> Floats:
         """Return each row's weighted mean over the models."""
-        rows = read_new_rows(self, X)
-        predictions: Floats = rows @ self.coef_ + self.intercept_
-        return predictions
+        return self._mean_score(X)
 
     def predict_interval(self, X: Any, coverage: float = 0.95) -> Floats:
         """Return (rows, 2): the central interval that holds a new ``y`` with that probability.
@@ -214,7 +128,7 @@ class BayesianModelAveragingRegressor(RegressorMixin, _ModelAveraging):
         return information
 
 
-class BayesianModelAveragingClassifier(TwoClassClassifier, _ModelAveraging):
+class BayesianModelAveragingClassifier(TwoClassClassifier, _WithIntervals):
     """Logistic regressions on subsets of the variables, averaged with weights ``exp(-BIC / 2)``.
 
     Parameters
@@ -240,9 +154,6 @@ class BayesianModelAveragingClassifier(TwoClassClassifier, _ModelAveraging):
     >>> BayesianModelAveragingClassifier().fit(X, y).models_[0].tolist()
     [False, False, True]
     """
-
-    _enumerates_up_to = 12
-    _can_enumerate = 20
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Find and weigh the models. Sample weights are counts of rows."""
@@ -277,3 +188,47 @@ class BayesianModelAveragingClassifier(TwoClassClassifier, _ModelAveraging):
 
     def _information(self, model: int) -> Floats:
         return self._informations[model]
+
+
+class BayesianModelAveragingSurvival(SurvivalModel, SubsetAveraging):
+    """Cox regressions on subsets of the variables, averaged with weights ``exp(-BIC / 2)``.
+
+    ``y`` is a structured array of (event, time), as in scikit-survival. Ties are Breslow's, and BIC
+    counts the events, not the rows.
+
+    Parameters
+    ----------
+    window, method, n_steps, max_variables, random_state
+        As for `BayesianModelAveragingClassifier`.
+
+    Attributes
+    ----------
+    inclusion_probabilities_, models_, model_weights_, bic_, method_
+        As for `BayesianModelAveragingRegressor`.
+    model_coefs_, model_intercepts_, coef_, intercept_
+        Likewise, for the risk. The intercepts give the mean training row a risk of 0.
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.normal(size=(100, 3))
+    >>> times = rng.exponential(np.exp(-X[:, 0]))
+    >>> y = np.rec.fromarrays([times < 2, times.clip(max=2)], names="event,time")
+    >>> BayesianModelAveragingSurvival().fit(X, y).models_[0].tolist()
+    [True, False, False]
+    """
+
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Find and weigh the models. Sample weights are counts of rows."""
+        sample, features, linear = self._read(X, y, sample_weight)
+        subsets = CoxSubsets(features, sample.y, sample.weights, linear)
+        self._search(subsets)
+        coefs = np.zeros((len(self.models_), 1 + subsets.n_variables))
+        for model, mask in enumerate(self.models_):
+            coefs[model, np.append(False, mask)] = subsets.fit(mask)[0]
+        self._keep_coefficients(coefs)
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        """Return each row's risk: the weighted mean of the models' log hazard ratios."""
+        return self._mean_score(X)

@@ -12,13 +12,15 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ensel._inputs.arguments import Floats, as_finite_vector, as_weights, check_same_index
 from ensel._inputs.splits import Rows
+from ensel._inputs.targets import read_survival
+from ensel.bundling._survival import SurvivalModel
 
 MAX_MEAN_REPEATS = 4
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """Training rows. For a classifier, ``y`` holds class indices."""
+    """Training rows. For a classifier, ``y`` holds class indices; for survival, (event, time)."""
 
     X: Floats
     y: NDArray[Any]
@@ -71,10 +73,19 @@ def standardise(values: Floats, weights: Floats) -> tuple[Floats, Any, Any]:
 def read_sample(owner: Any, X: Any, y: ArrayLike, sample_weight: ArrayLike | None) -> Sample:
     """Check the arguments of ``fit``, and record the features and classes on the owner."""
     check_same_index(X=X, y=y, sample_weight=sample_weight)
-    features, targets = validate_data(owner, X, y, ensure_min_samples=2, **_form_of_x(owner))
+    is_survival = isinstance(owner, SurvivalModel)
+    if is_survival:
+        y = np.column_stack(read_survival(y))
+    features, targets = validate_data(
+        owner, X, y, ensure_min_samples=2, multi_output=is_survival, **_form_of_x(owner)
+    )
     weights = as_weights(sample_weight, len(targets))
     if weights is None:
         weights = np.ones(len(targets))
+    if is_survival:
+        if weights @ targets[:, 0] == 0:
+            raise ValueError("y has no event with any weight; censored rows alone show no risk")
+        return Sample(features, targets, weights)
     if not is_classifier(owner):
         return Sample(features, as_finite_vector("y", targets), weights)
 

@@ -1,11 +1,12 @@
-"""Regressions on subsets of the variables, linear and logistic, with their BIC.
+"""Regressions on subsets of the variables, linear, logistic and Cox, with their BIC.
 
-The variables are standardised, and every model has an intercept, which comes first among its
-coefficients. BIC is relative to the intercept alone, and infinite for a subset that cannot be
-fitted: one whose variables are collinear, or that is larger than ``max_size``.
+The variables are standardised. Every model but Cox's has an intercept, which comes first among its
+coefficients. BIC is relative to no variables, and infinite for a subset that cannot be fitted: one
+whose variables are collinear, or that is larger than ``max_size``.
 """
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 
 import numpy as np
@@ -14,6 +15,7 @@ from scipy.linalg.lapack import dpotrf
 from scipy.special import expit, log_expit
 
 from ensel._inputs.arguments import Floats
+from ensel.bundling._risk_sets import RiskSets
 
 Masks = NDArray[np.bool_]
 
@@ -21,7 +23,7 @@ Masks = NDArray[np.bool_]
 MIN_PIVOT = 1e-10
 # Exact fits tie here instead of differing by rounding, so the smallest of them wins.
 MIN_UNEXPLAINED = 1e-12
-# Keeps logistic coefficients finite when a subset separates the classes.
+# Keeps coefficients finite when a subset separates the classes, or puts the events in order.
 RIDGE = 1e-6
 BATCH = 4096
 
@@ -98,23 +100,34 @@ def _batches_of_one_size(masks: Masks) -> Iterator[tuple[NDArray[np.intp], NDArr
             yield models, masks[models].nonzero()[1].reshape(-1, size)
 
 
-class LogisticSubsets:
-    """Maximum likelihood, by Newton's method. ``linear`` judges which subsets can be fitted."""
+class LikelihoodSubsets(ABC):
+    """Maximum likelihood, by Newton's method. ``linear`` judges which subsets can be fitted.
 
-    def __init__(self, X: Floats, y: Floats, weights: Floats, linear: LinearSubsets) -> None:
-        self.n_variables = X.shape[1]
-        # With each row times its label's sign, the likelihood is the product of expit(margin).
-        self._signed = np.vstack([np.ones(len(y)), X.T]) * (2 * y - 1)
-        self._weights, self._linear = weights, linear
-        self._base_log_odds = np.log(weights @ y) - np.log(weights @ (1 - y))
-        self._null_deviance = self._deviance(self._base_log_odds * self._signed[0])
+    A subset's design has one row a coefficient, and its product with them gives the rows' scores.
+    """
+
+    def __init__(self, weights: Floats, linear: LinearSubsets, n_observed: float) -> None:
+        self.n_variables = linear.n_variables
+        self._weights, self._linear, self._penalty = weights, linear, math.log(n_observed)
+        design, coefs = self._start(np.zeros(self.n_variables, np.bool_))
+        self._null_deviance = self._deviance(coefs @ design)
+
+    @abstractmethod
+    def _start(self, mask: Masks) -> tuple[Floats, Floats]:
+        """Return the subset's design, and the coefficients that fit as no variables do."""
+
+    @abstractmethod
+    def _deviance(self, scores: Floats) -> float: ...
+
+    @abstractmethod
+    def _derivatives(self, design: Floats, scores: Floats) -> tuple[Floats, Floats]:
+        """Return the log likelihood's gradient in the coefficients, and their information."""
 
     def bic(self, mask: Masks) -> float:
         """Return one subset's BIC."""
         if self._linear.factor(mask) is None:
             return math.inf
-        misfit = self.fit(mask)[2] - self._null_deviance
-        return misfit + int(mask.sum()) * math.log(self._linear.n_rows)
+        return self.fit(mask)[2] - self._null_deviance + int(mask.sum()) * self._penalty
 
     def every_bic(self) -> Floats:
         """Return every subset's BIC, in the order of their codes."""
@@ -123,25 +136,60 @@ class LogisticSubsets:
 
     def fit(self, mask: Masks) -> tuple[Floats, Floats, float]:
         """Return the subset's coefficients, their information matrix, and the deviance."""
-        signed = self._signed[np.append(True, mask)]
-        coefs = np.append(self._base_log_odds, np.zeros(len(signed) - 1))
+        design, coefs = self._start(mask)
         ridge = RIDGE * self._weights.mean() * np.eye(len(coefs))
-        margins, loss = coefs @ signed, self._null_deviance + coefs @ ridge @ coefs
+        if len(coefs) == 0:
+            return coefs, ridge, self._null_deviance
+        scores, loss = coefs @ design, self._null_deviance + coefs @ ridge @ coefs
         for _ in range(100):
-            wrong = expit(-margins)
-            slope = signed @ (self._weights * wrong) - ridge @ coefs
-            information = (signed * (self._weights * wrong * (1 - wrong))) @ signed.T + ridge
+            slope, information = self._derivatives(design, scores)
+            slope, information = slope - ridge @ coefs, information + ridge
             step = np.linalg.solve(information, slope)
             if step @ slope < 1e-11 * self._weights.sum():
                 coefs = coefs + step
                 break
             for share in 0.5 ** np.arange(40):
                 tried = coefs + share * step
-                margins = tried @ signed
-                if (new_loss := self._deviance(margins) + tried @ ridge @ tried) <= loss:
+                scores = tried @ design
+                if (new_loss := self._deviance(scores) + tried @ ridge @ tried) <= loss:
                     break
             coefs, loss = tried, new_loss
-        return coefs, information, self._deviance(coefs @ signed)
+        return coefs, information, self._deviance(coefs @ design)
 
-    def _deviance(self, margins: Floats) -> float:
-        return float(-2 * (self._weights @ log_expit(margins)))
+
+class LogisticSubsets(LikelihoodSubsets):
+    """With each row times its label's sign, the likelihood is the product of expit(score)."""
+
+    def __init__(self, X: Floats, y: Floats, weights: Floats, linear: LinearSubsets) -> None:
+        self._signed = np.vstack([np.ones(len(y)), X.T]) * (2 * y - 1)
+        self._base_log_odds = np.log(weights @ y) - np.log(weights @ (1 - y))
+        super().__init__(weights, linear, linear.n_rows)
+
+    def _start(self, mask: Masks) -> tuple[Floats, Floats]:
+        coefs = np.append(self._base_log_odds, np.zeros(mask.sum()))
+        return self._signed[np.append(True, mask)], coefs
+
+    def _deviance(self, scores: Floats) -> float:
+        return float(-2 * (self._weights @ log_expit(scores)))
+
+    def _derivatives(self, design: Floats, scores: Floats) -> tuple[Floats, Floats]:
+        wrong = expit(-scores)
+        information = (design * (self._weights * wrong * (1 - wrong))) @ design.T
+        return design @ (self._weights * wrong), information
+
+
+class CoxSubsets(LikelihoodSubsets):
+    """The partial likelihood of (event, time). BIC counts the events, not the rows."""
+
+    def __init__(self, X: Floats, y: Floats, weights: Floats, linear: LinearSubsets) -> None:
+        self._columns, self._sets = np.ascontiguousarray(X.T), RiskSets(y, weights)
+        super().__init__(weights, linear, float(weights @ y[:, 0]))
+
+    def _start(self, mask: Masks) -> tuple[Floats, Floats]:
+        return self._columns[mask], np.zeros(mask.sum())
+
+    def _deviance(self, scores: Floats) -> float:
+        return -2 * self._sets.log_likelihood(scores)
+
+    def _derivatives(self, design: Floats, scores: Floats) -> tuple[Floats, Floats]:
+        return self._sets.derivatives(design.T, scores)
