@@ -23,7 +23,7 @@ LAYERS = {
     "plot": {"analysis"},
     "library": {"_training", "bundling"},
     "sklearn": {"_training", "library"},
-    "study": {"analysis", "combine", "library", "plot"},
+    "study": {"analysis", "bundling", "combine", "library", "plot"},
     "cli": {"combine", "io", "plot"},
     "__main__": {"cli"},
 }
@@ -36,6 +36,7 @@ EXCEPTIONS = {
     ("plot", "calibration._fitting"),
     *(("sklearn", f"library.{name}") for name in ("_build", "_inputs", "_table")),
     *(("study", f"library.{name}") for name in ("_build", "_inputs", "_presets", "_table")),
+    ("study", "library._recipes"),
 }
 
 
