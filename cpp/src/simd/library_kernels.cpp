@@ -74,23 +74,33 @@ void transpose_four(const float* from, ptrdiff_t row_stride, float* to, size_t m
   store(to + 3 * model_stride, interleave<2, 2>(interleave<1, 2>(a, b), interleave<1, 2>(c, d)));
 }
 
-// Sixteen rows at a time fill whole cache lines of the output while the input streams by.
+// A band of rows at a time fills whole cache lines of the output while the input streams by. Those
+// are more streams than the hardware follows, so the kernel fetches ahead on both sides.
 void transpose(const float* from, ptrdiff_t row_stride, size_t n_rows, size_t n_models, float* to,
                size_t model_stride) {
+  constexpr size_t kBand = 32;
   const auto source = [&](size_t row, size_t model) {
     return from + static_cast<ptrdiff_t>(row) * row_stride + model;
   };
-  for (size_t begin = 0; begin < n_rows; begin += 16) {
-    const size_t end = min(begin + 16, n_rows);
-    size_t model = 0;
-    for (; (end - begin) % kFloats == 0 && model + 4 <= n_models; model += 4) {
-      for (size_t row = begin; row < end; row += kFloats) {
+  for (size_t begin = 0; begin < n_rows; begin += kBand) {
+    const size_t end = min(begin + kBand, n_rows);
+    const size_t whole_end = end - (end - begin) % kFloats;
+    const size_t n_whole = n_models / 4 * 4;
+    for (size_t model = 0; model < n_whole; model += 4) {
+      // Four turns share a line of each row, and each fetches a quarter of the next band's.
+      for (size_t i = 0; i < kBand / 4; ++i) {
+        __builtin_prefetch(source(end + model % 16 * (kBand / 16) + i, model / 16 * 16));
+      }
+      for (size_t i = 0; i < 4 * kBand / 16; ++i) {
+        __builtin_prefetch(to + (model + 8 + i % 4) * model_stride + begin + i / 4 * 16, 1);
+      }
+      for (size_t row = begin; row < whole_end; row += kFloats) {
         transpose_four(source(row, model), row_stride, to + model * model_stride + row,
                        model_stride);
       }
     }
-    for (; model < n_models; ++model) {
-      for (size_t row = begin; row < end; ++row)
+    for (size_t model = whole_end < end ? 0 : n_whole; model < n_models; ++model) {
+      for (size_t row = model < n_whole ? whole_end : begin; row < end; ++row)
         to[model * model_stride + row] = *source(row, model);
     }
   }

@@ -27,8 +27,9 @@ Floats log1p(Floats x) {
                       z * series);
 }
 
-BlendTotals prepare(const TotalCells& cells, double count, double clip, float* slopes,
+BlendTotals prepare(const TotalCells& given, double count, double clip, float* slopes,
                     float* shifts, float* tangents) {
+  const TotalCells cells = given;
   Doubles logs = {};
   Doubles clipped = {};
   Doubles fragile = {};
