@@ -163,8 +163,9 @@ double RankPairs::slack(const Blend& blend) const {
   if (!(largest_value_ < 1e38)) return INFINITY;
   const double largest_float =
       std::abs(floor_ - library.origin(0, 0)) + kTopLevel / levels_per_unit_;
+  const sorting::Range sums = sorting::range_of(blend.sums().data(), blend.sums().size());
   const double error = (library.is_lossless() ? 0 : 0x1p-22 * largest_float + 0x1p-148) +
-                       0x1p-48 * largest_value_ * static_cast<double>(blend.size() + 1);
+                       0x1p-48 * (std::max(-sums.low, sums.high) + largest_value_);
   return 1.52 + error * levels_per_unit_;
 }
 

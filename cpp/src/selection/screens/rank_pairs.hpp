@@ -19,6 +19,7 @@ namespace ensel {
 
 class RankPairs {
  public:
+  /// The blend's picks need not be among the contest's models.
   RankPairs(const Contest& contest, Curve curve) : contest_(contest), curve_(curve) {}
 
   /// Sets every bound, unless that would take longer than about `budget_ns`.
