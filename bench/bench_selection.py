@@ -62,7 +62,7 @@ def test_select(work, stopwatch, report):
             check_no_worse(ours.result, run, library, work.metric)
 
     times = {name: run.time for name, run in runs.items()}
-    add_ratio(report, work.label, ours, times, work.target, library.notes)
+    add_ratio(report, work.label, ours, times, work.target, library.notes, work.cold_target)
 
 
 @pytest.mark.parametrize("metric", ["rmse", "log_loss", "roc_auc", "accuracy"])

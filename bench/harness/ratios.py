@@ -12,7 +12,8 @@ RATIOS = Table(
     "The whole Python call, best of several rounds (a peer that takes seconds runs once). ensel "
     "starts from a samples-first array; the peers' input is put in their best layout beforehand. "
     "The ratio is to the fastest other tool in the row, or to ensel.reference where there is none. "
-    "The last column is the ratio to ensel.reference, which can beat the other tools.",
+    "A cold call is the median of several, each after a pause of 0.2 s. The last column is the "
+    "ratio to ensel.reference, which can beat the other tools.",
 )
 REFERENCE = "reference"
 SCALED_NOTE = "[n]: timed on n steps, and scaled to the full count."
@@ -35,18 +36,26 @@ def add_ratio(
     peers: Mapping[str, PeerTime],
     target: float,
     notes: Iterable[str] = (),
+    cold_target: float | None = None,
 ) -> None:
     others = [peer for name, peer in peers.items() if name != REFERENCE]
-    ratio = min(peer.seconds for peer in others or peers.values()) / ours.seconds
+    fastest = min(peer.seconds for peer in others or peers.values())
+    ratio = fastest / ours.seconds
     row = {
         "work": work,
         "ensel": duration(ours.seconds),
+        "cold": duration(ours.cold_seconds) if ours.cold_seconds else "",
         "one thread": duration(ours.one_thread_seconds) if ours.one_thread_seconds else "",
         **{name: str(peer) for name, peer in peers.items()},
         "ratio": factor(ratio),
         "target": factor(target),
         "met": verdict(ratio >= target),
     }
+    if ours.cold_seconds:
+        cold_ratio = fastest / ours.cold_seconds
+        row["cold ratio"] = factor(cold_ratio)
+        if cold_target:
+            row["cold target met"] = f"{factor(cold_target)}: {verdict(cold_ratio >= cold_target)}"
     if REFERENCE in peers:
         row["to reference"] = factor(peers[REFERENCE].seconds / ours.seconds)
     scaled = any(peer.scaled_from_steps for peer in peers.values())

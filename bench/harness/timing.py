@@ -1,6 +1,7 @@
-"""Best-of-several timing of whole Python calls."""
+"""Timing of whole Python calls: the best of several in a row, and the median after a pause."""
 
 import os
+import statistics
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -14,6 +15,8 @@ Result = TypeVar("Result")
 BUDGET_SECONDS = 0.3
 MIN_ROUNDS = 3
 MAX_ROUNDS = 100
+PAUSE_SECONDS = 0.2
+COLD_ROUNDS = 9
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,7 @@ class Timing(Generic[Result]):
     result: Result
     seconds: float
     one_thread_seconds: float | None = None
+    cold_seconds: float | None = None
 
 
 def _once(call: Callable[[], Result]) -> Timing[Result]:
@@ -42,6 +46,18 @@ def best_time(
     return replace(first, seconds=min([first.seconds, *later]))
 
 
+def cold_time(call: Callable[[], Result], seconds: float) -> float:
+    """The median of calls that each follow a pause, in which caches cool and CPUs fall asleep.
+
+    `seconds` is roughly what the call takes: a long one runs fewer times.
+    """
+    times = []
+    for _ in range(COLD_ROUNDS if seconds < PAUSE_SECONDS else MIN_ROUNDS):
+        time.sleep(PAUSE_SECONDS)
+        times.append(_once(call).seconds)
+    return statistics.median(times)
+
+
 class Stopwatch:
     """Times a test's one main call through pytest-benchmark, which can save and compare runs."""
 
@@ -57,8 +73,10 @@ class Stopwatch:
         return replace(first, seconds=min(first.seconds, self._benchmark.stats["min"]))
 
     def time_for_ratio(self, call: Callable[[], Result]) -> Timing[Result]:
-        """Like `time`, with more rounds, and on one thread as well under ``--one-thread``."""
+        """Like `time`, with more rounds; then cold, and on one thread under ``--one-thread``."""
         timing = self.time(call, budget=1.0)
+        if not self._benchmark.disabled:
+            timing = replace(timing, cold_seconds=cold_time(call, timing.seconds))
         if not self._also_one_thread:
             return timing
         with mock.patch.dict(os.environ, OMP_NUM_THREADS="1"):

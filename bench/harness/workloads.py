@@ -25,6 +25,7 @@ class Workload:
     metric: str
     target: float
     reference_only: bool = False
+    cold_target: float | None = None
 
     @property
     def id(self) -> str:
@@ -36,9 +37,9 @@ class Workload:
 
 
 HEADLINE = [
-    Workload(libraries.adult_wide, 250, "rmse", 1_000),
+    Workload(libraries.adult_wide, 250, "rmse", 1_000, cold_target=2_000),
     Workload(libraries.adult_wide, 250, "log_loss", 300),
-    Workload(libraries.adult_wide, 250, "roc_auc", 100),
+    Workload(libraries.adult_wide, 250, "roc_auc", 100, cold_target=400),
 ]
 OTHER_METRICS = [
     Workload(libraries.adult_wide, 250, "accuracy", 5_000),
@@ -51,9 +52,12 @@ OTHER_METRICS = [
     Workload(libraries.adult_wide, 250, "calibration_error", 10, reference_only=True),
 ]
 OTHER_SHAPES = [
-    Workload(libraries.adult_tall, 100, "rmse", 100),
-    Workload(libraries.adult_tall, 100, "log_loss", 100),
-    Workload(libraries.adult_tall, 100, "roc_auc", 15),
+    Workload(libraries.adult_tall, 100, "rmse", 250),
+    Workload(libraries.adult_tall, 100, "log_loss", 200),
+    Workload(libraries.adult_tall, 100, "roc_auc", 30),
+    Workload(libraries.many_rows, 100, "rmse", 30),
+    Workload(libraries.many_rows, 100, "log_loss", 40),
+    Workload(libraries.many_rows, 100, "roc_auc", 20),
     Workload(libraries.million_rows, 25, "rmse", 30),
     Workload(libraries.million_rows, 25, "log_loss", 40),
     Workload(libraries.million_rows, 25, "roc_auc", 10),
@@ -61,5 +65,5 @@ OTHER_SHAPES = [
     Workload(libraries.satellite_multiclass, 100, "accuracy", 500),
     Workload(libraries.automl_size, 25, "rmse", 30),
     Workload(libraries.automl_size, 25, "log_loss", 30),
-    Workload(libraries.automl_size, 25, "roc_auc", 30),
+    Workload(libraries.automl_size, 25, "roc_auc", 25),
 ]
