@@ -1,4 +1,4 @@
-"""Seeded random problems, of every metric, style and layout, against the reference.
+"""Seeded random problems, of every metric, target, style and layout, against the reference.
 
 The long run is ``ENSEL_PROBLEMS=100000 make test ARGS="-k differential"``.
 """
@@ -8,50 +8,72 @@ import os
 import numpy as np
 import pytest
 
-from support.oracle import select, select_by_reference
-from support.problems import CASES, Problem, make_problem, styles_for, weights_for
+import ensel
+from ensel import reference
+from support.problems import CASES, make_problem, styles_for, weights_for
+from support.targets import TARGET_CASES, make_inputs
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 N_PROBLEMS = int(os.environ.get("ENSEL_PROBLEMS", "1000"))
 N_BATCHES = 20
 
 
-def draw(seed):
-    rng = np.random.default_rng(seed)
+def choice(rng, options):
+    return options[rng.integers(len(options))]
 
-    def choice(options):
-        return options[rng.integers(len(options))]
 
-    # Small problems are quick and full of ties; some fast paths need larger ones.
-    is_large = rng.random() < 0.05
-    n_rows = int(rng.integers(100, 700) if is_large else rng.integers(2, 60))
-    n_models = int(rng.integers(13, 70) if is_large else rng.integers(2, 18))
-    case = choice(CASES)
-    style = choice([None, *styles_for(case)])
+def draw_one_target(rng, case, n_rows, n_models, seed):
+    style = choice(rng, [None, *styles_for(case)])
     problem = make_problem(
         case,
         n_rows,
         n_models,
         style=style,
-        weights=choice([None, None, "whole", weights_for(case)]),
-        rate=choice([0.05, 0.35, 0.8]),
+        weights=choice(rng, [None, None, "whole", weights_for(case)]),
+        rate=choice(rng, [0.05, 0.35, 0.8]),
         seed=seed,
     )
     if style != "huge":
-        problem = problem.astype(choice([np.float32, np.float64]))
-    turned = np.ascontiguousarray(problem.predictions.swapaxes(0, 1)).swapaxes(0, 1)
-    problem = choice([problem, Problem(turned, problem.y, problem.sample_weight)])
+        problem = problem.astype(choice(rng, [np.float32, np.float64]))
+    return problem.predictions, problem.y, {"sample_weight": problem.sample_weight}
+
+
+def draw_wider_target(rng, case, n_rows, n_models, seed):
+    return make_inputs(
+        case,
+        n_rows + 20,  # Enough for each label and group to occur.
+        n_models,
+        weights=rng.random() < 0.5,
+        ties=rng.random() < 0.5,
+        dtype=choice(rng, [np.float32, np.float64]),
+        seed=seed,
+    )
+
+
+def draw(seed):
+    """Return a case, its predictions and y, and the other arguments."""
+    rng = np.random.default_rng(seed)
+    # Small problems are quick and full of ties; some fast paths need larger ones.
+    is_large = rng.random() < 0.05
+    n_rows = int(rng.integers(100, 700) if is_large else rng.integers(2, 60))
+    n_models = int(rng.integers(13, 70) if is_large else rng.integers(2, 18))
+    cases, make = (TARGET_CASES, draw_wider_target) if seed % 3 == 0 else (CASES, draw_one_target)
+    case = choice(rng, cases)
+    p, y, rows = make(rng, case, n_rows, n_models, seed)
+    p = choice(rng, [p, np.ascontiguousarray(p.swapaxes(0, 1)).swapaxes(0, 1)])
     steps = int(rng.integers(2, 16 if is_large else 7))
-    return case, problem, {"steps": steps, "replace": choice([True, True, False])}
+    return case, p, y, {"steps": steps, "replace": choice(rng, [True, True, False]), **rows}
 
 
 @pytest.mark.parametrize("batch", range(N_BATCHES))
 def test_no_pick_differs_from_the_reference(batch):
     wrong = []
     for seed in range(batch, N_PROBLEMS, N_BATCHES):
-        case, problem, arguments = draw(seed)
-        expected = select_by_reference(case, problem, **arguments)
+        case, p, y, arguments = draw(seed)
+        expected = reference.select(p, y, case.name, **case.options, **arguments)
         if case.name == "calibration_error" and expected.trajectory[0] < 1e-12:
             continue  # At 0, ties have no tolerance, and the metric's own rounding decides.
-        if not np.array_equal(select(case, problem, **arguments).order, expected.order):
+        if not np.array_equal(ensel.select(p, y, case.metric, **arguments).order, expected.order):
             wrong.append((seed, str(case)))
     assert wrong == []
