@@ -75,6 +75,7 @@ void bind_selection(py::module_& module) {
       .def_readwrite("keep_share", &SelectOptions::keep_share)
       .def_readwrite("init", &SelectOptions::init)
       .def_readwrite("init_auto", &SelectOptions::init_auto)
+      .def_readwrite("start", &SelectOptions::start)
       .def_readwrite("bags", &SelectOptions::bags)
       .def_readwrite("bag_fraction", &SelectOptions::bag_fraction)
       .def_readwrite("bootstrap", &SelectOptions::bootstrap)
@@ -99,6 +100,7 @@ void bind_selection(py::module_& module) {
   py::class_<Selector>(module, "Selector")
       .def(py::init(&make_selector), "predictions"_a, "targets"_a, "metric"_a, "on_invalid"_a,
            "n_threads"_a, py::keep_alive<1, 2>(), py::keep_alive<1, 3>(), py::keep_alive<1, 4>())
+      .def("extend", &Selector::extend, "more"_a, py::keep_alive<1, 2>(), ReleaseGil())
       .def("best", best_of, "within"_a, "among"_a)
       .def("scores", scores_of)
       .def("add", &Selector::add, "model"_a, ReleaseGil())

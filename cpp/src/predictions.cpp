@@ -41,6 +41,20 @@ Predictions Predictions::subset(std::span<const size_t> models) const {
   return {std::move(views), n_rows_, n_columns_, std::move(names)};
 }
 
+Predictions Predictions::followed_by(const Predictions& more) const {
+  require(more.n_rows_ == n_rows_ && more.n_columns_ == n_columns_, "predictions has ",
+          more.n_rows_, " rows of ", more.n_columns_, " columns, but the models before have ",
+          n_rows_, " of ", n_columns_);
+  Predictions all = *this;
+  all.models_.insert(all.models_.end(), more.models_.begin(), more.models_.end());
+  if (names_.empty() && more.names_.empty()) return all;
+  for (size_t model = names_.size(); model < all.n_models(); ++model) {
+    const bool is_named = model >= n_models() && !more.names_.empty();
+    all.names_.push_back(is_named ? more.names_[model - n_models()] : join(model));
+  }
+  return all;
+}
+
 Predictions Predictions::column(size_t index) const {
   require(index < n_columns_, "predictions has no column ", index);
   std::vector<ModelView> models = models_;

@@ -101,6 +101,24 @@ TEST_CASE("initial picks count towards the limit on picks") {
         ensel::kMaxSteps);
 }
 
+TEST_CASE("an extended selector picks as select does from the same start") {
+  const Problem problem(200, 30);
+  const Predictions all = problem.predictions();
+  std::vector<size_t> models(30);
+  std::iota(models.begin(), models.end(), 0);
+  for (const char* name : {"rmse", "log_loss", "roc_auc"}) {
+    ensel::Selector selector(all.subset(std::span(models).first(12)), problem.targets(),
+                             Metric(name));
+    for (int step = 0; step < 5; ++step) selector.add(selector.best()[0]);
+    const ensel::SelectOptions options{.steps = 8, .start = selector.selection().order};
+    selector.extend(all.subset(std::span(models).subspan(12)));
+    CHECK_THROWS_AS(selector.extend(Problem(199, 3).predictions()), std::invalid_argument);
+    for (int step = 0; step < 8; ++step) selector.add(selector.best()[0]);
+    CHECK(selector.selection().order ==
+          ensel::select(all, problem.targets(), Metric(name), options).order);
+  }
+}
+
 TEST_CASE("several threads may select at once") {
   const Problem problem(1000, 30);
   const auto order = [&] {

@@ -127,6 +127,16 @@ def test_many_weighted_rows_may_crowd_into_one_bucket(metric, scores):
     assert_finds_the_best(SCORES[scores](p, rng), y, metric, steps=2, sample_weight=sample_weight)
 
 
+@pytest.mark.parametrize("size", [1, 1e14, 1e60])
+@pytest.mark.parametrize("metric", ["roc_auc", "average_precision"])
+def test_rough_models_may_win_or_be_picked_while_calm_ones_are_compared_in_pairs(metric, size):
+    rng = np.random.default_rng(8)
+    p, y = library(rng, 1500, 75)
+    p[:, ::9] += 0.3 * (y[:, None] + rng.standard_normal((1500, 9)))
+    p[:, 0] += size
+    assert_finds_the_best(p, y, metric, start={0: 1})
+
+
 @pytest.mark.parametrize("n_positive", [1, 499])
 @pytest.mark.parametrize("metric", METRICS)
 def test_a_class_may_have_one_row(metric, n_positive):

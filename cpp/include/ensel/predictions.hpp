@@ -72,6 +72,8 @@ class Predictions {
 
   /// Some of the models, under the names or indices that they had.
   Predictions subset(std::span<const size_t> models) const;
+  /// These models, and then more for the same rows and columns.
+  Predictions followed_by(const Predictions& more) const;
   /// The same models with only one of their columns.
   Predictions column(size_t index) const;
   /// The same shape and names, over other memory.

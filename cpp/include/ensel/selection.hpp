@@ -56,6 +56,10 @@ struct SelectOptions {
   /// Told the steps done and planned, on the caller's thread, about every 50 ms and at the end.
   std::function<void(size_t done, size_t planned)> progress = {};
 
+  /// Picks to go on from, in order. They are all kept, and their models stay in the running
+  /// whatever the pruning. It goes with neither `init` nor bags.
+  std::vector<size_t> start = {};
+
   /// Goes through the models in turn, and returns those that still fit the caps.
   std::vector<size_t> admit_each(std::span<const size_t> models) const;
 };
@@ -94,6 +98,10 @@ class Selector {
   Selector(Selector&&) noexcept;
   Selector& operator=(Selector&&) noexcept;
   ~Selector();
+
+  /// Adds models for the same rows, numbered after the others, and keeps viewing them too. The
+  /// picks stay. If the models are refused or the call is interrupted, nothing changes.
+  void extend(const Predictions& more);
 
   /// The candidates that tie with the best score or come within `within` of it, best first.
   std::vector<size_t> best(double within = 0, std::optional<std::span<const size_t>> among = {});

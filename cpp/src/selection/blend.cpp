@@ -22,7 +22,7 @@ void Blend::settle(Team& team) {
   const auto picks = std::span(order_).subspan(n_summed.value_or(0));
   const size_t n_columns = source_.n_columns();
   const double row_ns = 0.3 * static_cast<double>((picks.size() + 1) * n_columns);
-  team.split(source_.n_rows(), block_rows(n_columns, 8192), row_ns, [&](size_t begin, size_t end) {
+  team.split(source_.n_rows(), block_rows(n_columns), row_ns, [&](size_t begin, size_t end) {
     double* sums = sums_.data() + begin * n_columns;
     if (!n_summed) std::fill_n(sums, (end - begin) * n_columns, 0.0);
     for (size_t i = 0; i < picks.size(); ++i) {

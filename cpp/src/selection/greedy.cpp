@@ -12,13 +12,16 @@ size_t best_prefix(std::span<const double> losses, size_t least, const Margin& t
   return least;
 }
 
-/// The best models that fit, one pick each.
+/// Those of `start`, or the best models that fit, one pick each.
 Path initial_picks(Search& search, const SelectOptions& options, const Pace& pace, Team& team) {
   Path path;
-  if (options.init == 0 && !options.init_auto) return path;
-  path.order = options.admit_each(search.ranking(team));
-  path.order.resize(
-      std::min({options.init_auto ? kMaxSteps : options.init, kMaxSteps, path.order.size()}));
+  path.order = options.start;
+  if (options.init > 0 || options.init_auto) {
+    path.order = options.admit_each(search.ranking(team));
+    path.order.resize(
+        std::min({options.init_auto ? kMaxSteps : options.init, kMaxSteps, path.order.size()}));
+  }
+  if (path.order.empty()) return path;
   Blend blend(search.contest().library.exact(), team);
   try {
     for (const size_t model : path.order) {
@@ -26,7 +29,7 @@ Path initial_picks(Search& search, const SelectOptions& options, const Pace& pac
       blend.add(model);
       blend.settle(team);
       path.losses.push_back(search.judge().loss(blend.mean(), team));
-      team.set_deadline(pace.deadline);
+      if (path.losses.size() >= options.start.size()) team.set_deadline(pace.deadline);
     }
   } catch (const OutOfTime&) {
     if (path.losses.empty()) throw;
@@ -48,7 +51,11 @@ Path climb(Search& search, const SelectOptions& options, Pace& pace, Team& team)
     if (caps.admit(model)) std::erase_if(candidates, [&](size_t m) { return !caps.fits(m); });
   };
 
+  // Ties are judged by the best single model, which is the first pick of any but a given start.
+  const std::optional<Margin> given_ties =
+      options.start.empty() ? std::nullopt : std::optional(search.judge().ties(team));
   Path path = initial_picks(search, options, pace, team);
+  const auto ties = [&] { return given_ties.value_or(Margin{path.losses[0]}); };
   std::ranges::for_each(path.order, take);
   const size_t n_initial = path.order.size();
   const size_t n_steps = std::min(options.steps, kMaxSteps - n_initial);
@@ -64,7 +71,7 @@ Path climb(Search& search, const SelectOptions& options, Pace& pace, Team& team)
       path.order.push_back(pick.model);
       path.losses.push_back(pick.loss);
 
-      n_idle = Margin{path.losses[0]}.admits(pick.loss, lowest) ? n_idle + 1 : 0;
+      n_idle = ties().admits(pick.loss, lowest) ? n_idle + 1 : 0;
       lowest = std::min(lowest, pick.loss);
       team.set_deadline(pace.deadline);
       ++pace.n_steps;
@@ -74,7 +81,7 @@ Path climb(Search& search, const SelectOptions& options, Pace& pace, Team& team)
     path.stopped_early = true;
   }
   team.clear_deadline();
-  path.n_kept = best_prefix(path.losses, std::max<size_t>(n_initial, 1), {path.losses[0]});
+  path.n_kept = best_prefix(path.losses, std::max<size_t>(n_initial, 1), ties());
   return path;
 }
 

@@ -21,8 +21,8 @@ struct Pace {
   std::atomic<size_t> n_steps = 0;   ///< Made so far.
 };
 
-/// Starts an empty search from the best models, if asked, then adds the best candidate step by
-/// step.
+/// Starts an empty search from given picks or the best models, if asked, then adds the best
+/// candidate step by step.
 Path climb(Search& search, const SelectOptions& options, Pace& pace, Team& team);
 
 }  // namespace ensel

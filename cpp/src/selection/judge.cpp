@@ -18,19 +18,35 @@ Judge::Judge(const Contest& contest, Team& team)
       scorer_(make_scorer(contest.truth, contest.metric, team)),
       twins_(contest.library.exact()) {}
 
+void Judge::widen(std::span<const size_t> models) noexcept {
+  contest_.models = models;
+  if (screen_ && *screen_ != nullptr && !(*screen_)->widen(models)) screen_.reset();
+}
+
 std::vector<Finalist> Judge::finalists(const Blend& blend, std::span<const size_t> candidates,
                                        double within, Team& team) {
   // A first step among all the models finds the best single one by the way.
   const bool is_first = blend.size() == 0 && candidates.size() == contest_.models.size();
   const Margin margin{is_first ? 0 : ties(team).scale, within};
   auto found = confirm(blend, shortlist(blend, candidates, margin, team), margin, team);
-  if (is_first) best_single_ = lowest_of(found);
+  if (is_first) {
+    best_single_ = lowest_of(found);
+    n_singles_ = candidates.size();
+  }
   return found;
 }
 
 Margin Judge::ties(Team& team) {
-  if (!best_single_) finalists(Blend(contest_.library.exact(), team), contest_.models, 0, team);
-  return {*best_single_};
+  if (n_singles_ == contest_.models.size()) return {best_single_};
+  const Blend empty(contest_.library.exact(), team);
+  if (n_singles_ == 0) {
+    finalists(empty, contest_.models, 0, team);
+  } else {
+    const std::vector<double> later = losses(empty, contest_.models.subspan(n_singles_), team);
+    best_single_ = std::min(best_single_, std::ranges::min(later));
+    n_singles_ = contest_.models.size();
+  }
+  return {best_single_};
 }
 
 double Judge::loss(const Blended& blended, Team& team) const {

@@ -17,6 +17,9 @@ class Judge {
  public:
   Judge(const Contest& contest, Team& team);
 
+  /// Notes that the contest's models are now these: the same, and perhaps more after them.
+  void widen(std::span<const size_t> models) noexcept;
+
   /// The candidates that tie with the lowest loss or come `within` of it, in any order.
   std::vector<Finalist> finalists(const Blend& blend, std::span<const size_t> candidates,
                                   double within, Team& team);
@@ -44,7 +47,8 @@ class Judge {
   Contest contest_;
   std::unique_ptr<Scorer> scorer_;
   std::optional<std::unique_ptr<Screen>> screen_;  // Made on first use; null if there is none.
-  std::optional<double> best_single_;
+  double best_single_ = INFINITY;
+  size_t n_singles_ = 0;  // How many of the contest's models that is the best of.
   Twins twins_;
 };
 

@@ -1,6 +1,7 @@
 #include "selection/library.hpp"
 
 #include <cmath>
+#include <numeric>
 
 #include "densities.hpp"
 #include "reading.hpp"
@@ -100,6 +101,56 @@ Library::Library(const Predictions& predictions, const Truth& truth, Frame frame
   load(predictions, unheeded, team);
 }
 
+Library::Library(const Library& like, const Predictions& predictions, Team& team)
+    : truth_(like.truth_),
+      exact_(scored_columns(predictions, truth_)),
+      frame_(like.frame_),
+      lossless_(like.lossless_),
+      offset_(like.offset_),
+      n_columns_(like.n_columns_),
+      floats_(predictions.n_models()) {
+  Checker unheeded(predictions, kScores);
+  copy(predictions, unheeded, team);
+}
+
+// Densities are scaled by each row's highest, which a new model may raise.
+bool Library::can_take(const Predictions& more) const {
+  return !has_parts() && truth_.task != kDensities && (!lossless_ || fits_float32(more));
+}
+
+void Library::extend(const Predictions& all, const Metric& metric, OnInvalid on_invalid,
+                     Team& team) {
+  // A usable model is checked last, beside the new ones, so that all of those may be dropped.
+  const size_t n_old = n_models();
+  std::vector<size_t> models(all.n_models() - n_old);
+  std::iota(models.begin(), models.end(), n_old);
+  models.push_back(usable_[0]);
+  Checked checked = check_predictions(all.subset(models), truth_, metric, on_invalid, team);
+  models.pop_back();
+  std::iota(models.begin(), models.end(), 0);
+  std::unique_ptr<Library> annex(new Library(*this, checked.view.subset(models), team));
+  annex->mended_ = std::move(checked.copies);
+
+  std::vector<ModelView> views;
+  views.reserve(all.n_models());
+  for (size_t model = 0; model < n_old; ++model) views.push_back(exact_.model(model));
+  for (const size_t model : models) views.push_back(annex->exact_.model(model));
+  Predictions exact = scored_columns(all, truth_).moved_to(std::move(views));
+  std::vector<size_t> usable = usable_;  // Searches view the old list until they are told.
+  usable.reserve(all.n_models());
+  dropped_.reserve(dropped_.size() + checked.dropped.size());
+  floats_.reserve(all.n_models());
+  annexes_.push_back(std::move(annex));
+
+  exact_ = std::move(exact);
+  usable_ = std::move(usable);
+  for (const size_t model : models) {
+    floats_.push_back(annexes_.back()->floats_[model]);
+    (std::ranges::binary_search(checked.dropped, model) ? dropped_ : usable_)
+        .push_back(n_old + model);
+  }
+}
+
 void Library::load(const Predictions& given, Checker& checker, Team& team) {
   exact_ = scored_columns(given, truth_);
   n_columns_ = truth_.n_columns;
@@ -110,18 +161,18 @@ void Library::load(const Predictions& given, Checker& checker, Team& team) {
   if (std::ranges::count(floats_, nullptr) == 0) {
     checker.check_all(given, team);
   } else {
+    if (frame_ == Frame::true_class && truth_.has_labels()) n_columns_ = 1;
+    if (frame_ == Frame::scores && !lossless_) offset_ = common_offset(exact_);
     copy(given, checker, team);
   }
 }
 
 void Library::copy(const Predictions& given, Checker& checker, Team& team) {
-  if (frame_ == Frame::true_class && truth_.has_labels()) n_columns_ = 1;
-  if (frame_ == Frame::scores && !lossless_) offset_ = common_offset(exact_);
   stride_ = padded(n_cells());
   storage_ = Buffer<float>(stride_ * n_models());
   // Threads that first touch the same huge page would each clear one.
   team.split(storage_.size(), size_t{1} << 19, 0.2, [&](size_t at, size_t) { storage_[at] = 0; });
-  if (!is_float_matrix(given)) {
+  if (!lossless_ || !is_float_matrix(given)) {
     convert(given, checker, team);
   } else if (given.n_columns() == 1) {
     transpose(checker, team);
@@ -142,7 +193,7 @@ void Library::transpose(Checker& checker, Team& team) {
   const auto* matrix = static_cast<const float*>(exact_.model(0).data);
   const ptrdiff_t row_stride = exact_.model(0).row_stride / static_cast<ptrdiff_t>(sizeof(float));
   const size_t tile_models = std::min<size_t>(n_models(), 256);
-  const size_t tile_rows = kTileCells / tile_models / 16 * 16;
+  const size_t tile_rows = kTileCells / tile_models / 32 * 32;
   for_each_tile(exact_, tile_models, tile_rows, team,
                 [&](size_t first, size_t last, size_t begin, size_t end) {
                   simd::kernels<simd::LibraryKernels>().transpose(

@@ -29,6 +29,11 @@ class Library {
   Library(const Predictions& predictions, const Truth& truth, const Metric& metric,
           OnInvalid on_invalid, Team& team);
 
+  /// Whether more models can be put in the form that the others have.
+  bool can_take(const Predictions& more) const;
+  /// Takes in the models of `all` that follow its own. If it throws, nothing has changed.
+  void extend(const Predictions& all, const Metric& metric, OnInvalid on_invalid, Team& team);
+
   size_t n_models() const { return exact_.n_models(); }
   const std::vector<size_t>& usable() const { return usable_; }
   const std::vector<size_t>& dropped() const { return dropped_; }
@@ -59,6 +64,8 @@ class Library {
  private:
   /// A part, whose predictions are already checked.
   Library(const Predictions& predictions, const Truth& truth, Frame frame, Team& team);
+  /// An annex: checked predictions, copied in the form that another library has.
+  Library(const Library& like, const Predictions& predictions, Team& team);
 
   void load(const Predictions& given, Checker& checker, Team& team);
   void copy(const Predictions& given, Checker& checker, Team& team);
@@ -85,6 +92,7 @@ class Library {
   Buffer<double> densities_;
   std::deque<Truth> part_truths_;
   std::vector<std::unique_ptr<Library>> parts_;
+  std::vector<std::unique_ptr<Library>> annexes_;  // They own the later models' memory.
 };
 
 }  // namespace ensel

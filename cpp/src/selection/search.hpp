@@ -13,6 +13,13 @@ class Search {
   Search(const Search&) = delete;
   Search& operator=(const Search&) = delete;
 
+  /// Notes that the contest's models are now these: the same, and perhaps more after them.
+  void widen(std::span<const size_t> models) noexcept {
+    contest_.models = models;
+    judge_.widen(models);
+    if (tie_breaker_) tie_breaker_->widen(models);
+  }
+
   /// The candidates that tie with the best or come `within` of it: the one to pick, then the rest
   /// by loss and index.
   std::vector<Finalist> finalists(std::span<const size_t> candidates, double within, Team& team);

@@ -10,14 +10,15 @@ namespace ensel {
 namespace {
 
 void check_loop(const SelectOptions& options, size_t n_models) {
-  const bool has_init = options.init > 0 || options.init_auto;
+  const bool has_init = options.init > 0 || options.init_auto || !options.start.empty();
   require(options.steps <= kMaxSteps && (options.steps > 0 || has_init), "steps must be from 1 to ",
-          kMaxSteps, ", or 0 with init; got ", options.steps);
-  const size_t n_initial = options.init_auto ? 1 : std::min(options.init, n_models);
+          kMaxSteps, ", or 0 with init or start; got ", options.steps);
+  const size_t n_initial =
+      options.start.size() + (options.init_auto ? 1 : std::min(options.init, n_models));
   const bool may_stop = options.patience || options.time_limit || !options.replace;
-  require(may_stop || n_initial + options.steps <= kMaxSteps, "init and steps would make ",
-          n_initial + options.steps, " picks, but an ensemble holds at most ", kMaxSteps,
-          "; take fewer steps");
+  const size_t n_picks = n_initial + (may_stop ? 0 : options.steps);
+  require(n_picks <= kMaxSteps, options.start.empty() ? "init" : "start", " and steps would make ",
+          n_picks, " picks, but an ensemble holds at most ", kMaxSteps, "; take fewer steps");
   require(options.patience != 0U, "patience must be at least 1");
   require(!options.time_limit || *options.time_limit > 0,
           "time_limit must be a positive number of seconds");
@@ -54,10 +55,24 @@ void check_caps(const SelectOptions& options, const Predictions& predictions) {
   }
 }
 
+void check_start(const SelectOptions& options, const Predictions& predictions) {
+  if (options.start.empty()) return;
+  require(options.init == 0 && !options.init_auto,
+          "start and init both give the first picks; leave one out");
+  require(options.bags == 1, "start goes on with one selection, so it does not go with bags; ",
+          "leave one out");
+  const size_t last = std::ranges::max(options.start);
+  require(last < predictions.n_models(), "start holds model ", last, ", but there are only ",
+          predictions.n_models());
+  require(options.admit_each(options.start) == options.start,
+          "start already exceeds max_models or budget; raise that, or start from fewer models");
+}
+
 void check_options(const SelectOptions& options, const Predictions& predictions) {
   check_loop(options, predictions.n_models());
   check_guards(options);
   check_caps(options, predictions);
+  check_start(options, predictions);
 }
 
 Team::Clock::time_point deadline_of(const SelectOptions& options) {
@@ -92,6 +107,18 @@ std::vector<size_t> admitted(const Library& library, const Truth& truth, const M
   best.resize(n_kept);
   std::ranges::sort(best);
   return best;
+}
+
+/// The same, with the models of `start`.
+std::vector<size_t> with_start(std::vector<size_t> models, const Library& library,
+                               const SelectOptions& options) {
+  for (const size_t model : std::set(options.start.begin(), options.start.end())) {
+    require(!std::ranges::binary_search(library.dropped(), model), "start holds ",
+            library.exact().describe(model), ", which holds NaN or inf; leave it out of start");
+    const auto place = std::ranges::lower_bound(models, model);
+    if (place == models.end() || *place != model) models.insert(place, model);
+  }
+  return models;
 }
 
 }  // namespace
@@ -131,7 +158,8 @@ Selection select(const Predictions& predictions, const Targets& targets, const M
   Team team(execution_for(metric, {execution.n_threads, poll}));
   const Truth truth = check_targets(predictions, targets, metric, team);
   const Library library(predictions, truth, metric, options.on_invalid, team);
-  const std::vector<size_t> models = admitted(library, truth, metric, options, team);
+  const std::vector<size_t> models =
+      with_start(admitted(library, truth, metric, options, team), library, options);
   Search search({library, truth, metric, models}, team);
 
   Selection selection;

@@ -7,9 +7,12 @@
 namespace ensel {
 
 struct Selector::State {
-  State(const Predictions& predictions, const Targets& targets, const Metric& given,
-        OnInvalid on_invalid, const Execution& allowed, Team& team)
-      : metric(given),
+  State(Predictions models, const Targets& rows, Metric given, OnInvalid policy,
+        const Execution& allowed, Team& team)
+      : predictions(std::move(models)),
+        targets(rows),
+        metric(std::move(given)),
+        on_invalid(policy),
         execution(allowed),
         truth(check_targets(predictions, targets, metric, team)),
         library(predictions, truth, metric, on_invalid, team),
@@ -24,7 +27,10 @@ struct Selector::State {
     return std::ranges::binary_search(library.dropped(), model);
   }
 
+  Predictions predictions;
+  Targets targets;
   Metric metric;
+  OnInvalid on_invalid;
   Execution execution;
   Truth truth;
   Library library;
@@ -42,6 +48,25 @@ Selector::Selector(const Predictions& predictions, const Targets& targets, const
 Selector::Selector(Selector&&) noexcept = default;
 Selector& Selector::operator=(Selector&&) noexcept = default;
 Selector::~Selector() = default;
+
+void Selector::extend(const Predictions& more) {
+  State& old = *state_;
+  Predictions all = old.predictions.followed_by(more);
+  Team team(old.execution);
+  old.counts.reserve(all.n_models());
+  if (old.library.can_take(more)) {
+    old.library.extend(all, old.metric, old.on_invalid, team);
+    old.search.widen(old.library.usable());
+    old.predictions = std::move(all);
+  } else {
+    auto fresh = std::make_unique<State>(std::move(all), old.targets, old.metric, old.on_invalid,
+                                         old.execution, team);
+    for (const size_t model : old.search.blend().order()) fresh->search.blend().add(model);
+    fresh->counts = std::move(old.counts);
+    state_ = std::move(fresh);
+  }
+  state_->counts.resize(state_->library.n_models());
+}
 
 std::vector<size_t> Selector::best(double within, std::optional<std::span<const size_t>> among) {
   require(within >= 0, "within must not be negative or NaN; got ", within);

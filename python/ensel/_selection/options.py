@@ -16,6 +16,7 @@ from ensel._inputs.arguments import (
 )
 from ensel._inputs.predictions import Layout
 from ensel._output.progress import Progress, ProgressOption
+from ensel._selection.start import Start, as_start
 
 _ON_INVALID = {"raise": native.OnInvalid.RAISE, "drop": native.OnInvalid.DROP}
 _MAX_MODELS = 2**31 - 1
@@ -35,6 +36,7 @@ def as_options(
     time_limit: float | None = None,
     keep: float | None = None,
     init: int | str = 0,
+    start: Start | None = None,
     bags: int = 1,
     bag_fraction: float = 0.5,
     bootstrap: bool = False,
@@ -46,7 +48,8 @@ def as_options(
 ) -> native.SelectOptions:
     """Translate these arguments of `select`, for this layout. The seed comes from `as_seed`."""
     options = native.SelectOptions()
-    options.steps = check_count("steps", steps, 0 if init else 1, native.MAX_STEPS)
+    options.start = picks = as_start(start, layout)
+    options.steps = check_count("steps", steps, 0 if init or picks else 1, native.MAX_STEPS)
     options.replace = check_flag("replace", replace)
     if patience is not None:
         options.patience = check_count("patience", patience, 1, native.MAX_STEPS)

@@ -14,6 +14,7 @@ from ensel._inputs.problem import read_problem
 from ensel._output.progress import ProgressOption
 from ensel._selection.distributed import bag_runner
 from ensel._selection.options import as_options, showing_progress
+from ensel._selection.start import Start
 from ensel.calibration._calibrator import Calibrator
 from ensel.calibration._fitting import as_calibrator
 
@@ -29,6 +30,7 @@ def select(
     time_limit: float | None = None,
     keep: int | float | None = None,
     init: int | Literal["auto"] = 0,
+    start: Start | None = None,
     bags: int = 1,
     bag_fraction: float = 0.5,
     bootstrap: bool = False,
@@ -62,7 +64,8 @@ def select(
     metric : str, Metric or scorer
         What to optimise, such as "log_loss", "roc_auc" or "rmse". See `Metric`.
     steps : int, default 100
-        The most picks to make after ``init``. The weights come from the step with the best score.
+        The most picks to make after the first ones, from ``init`` or ``start``. The weights come
+        from the step with the best score.
     replace : bool, default True
         Whether a model may be picked again.
     patience : int, optional
@@ -73,6 +76,8 @@ def select(
         Consider only the best models: this many, or this share of them.
     init : int or "auto", default 0
         Start from this many of the best models, or from as many as score best together.
+    start : Ensemble or dict, optional
+        Go on from the picks of an earlier selection, or from ``{name or index: count}``.
     bags : int, default 1
         If above 1, select this many times, each from a random share of the models, and average
         the weights.
@@ -141,7 +146,7 @@ def select(
         "on_invalid": on_invalid,
         "random_state": as_seed(random_state),
     }
-    options = as_options(problem.predictions.layout, costs=costs, **settings)
+    options = as_options(problem.predictions.layout, costs=costs, start=start, **settings)
     calibrations = {}
     for name, method in [("calibrate", calibrate), ("calibrate_output", calibrate_output)]:
         if method is not None:

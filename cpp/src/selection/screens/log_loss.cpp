@@ -30,8 +30,7 @@ class LogLossScreen : public Screen {
                          : 1 / (contest.truth.total_weight * contest.truth.n_outputs())),
         slopes_(n_cells_),
         shifts_(n_cells_),
-        tangents_(n_cells_),
-        projections_(contest.library.n_models()) {
+        tangents_(n_cells_) {
     const Truth& truth = contest.truth;
     const Library& library = contest.library;
     const size_t n_columns = library.n_columns();
@@ -54,6 +53,7 @@ class LogLossScreen : public Screen {
 
   std::vector<Bound> shortlist(const Blend& blend, std::span<const size_t> candidates,
                                const Margin& margin, Team& team) override {
+    projections_.resize(contest_.library.n_models(), INFINITY);  // None rules out a new model.
     prepare(blend, team);
     std::vector<Estimate> estimates;
     if (blend.size() < resume_at_ || candidates.size() <= 2 * kLeaders) {
@@ -79,6 +79,11 @@ class LogLossScreen : public Screen {
       if (e.lower <= limit) bounds.push_back({e.model, e.lower});
     }
     return bounds;
+  }
+
+  bool widen(std::span<const size_t> models) noexcept override {
+    contest_.models = models;
+    return true;
   }
 
  private:

@@ -39,6 +39,10 @@ class Screen {
   /// number of picks or, if its epoch changes, lose some. A screen that throws is not used again.
   virtual std::vector<Bound> shortlist(const Blend& blend, std::span<const size_t> candidates,
                                        const Margin& margin, Team& team) = 0;
+
+  /// Notes that the contest's models are now these: the same, and perhaps more after them. Returns
+  /// false if the screen cannot go on from what it knows, and must be made anew.
+  virtual bool widen(std::span<const size_t> /*models*/) noexcept { return false; }
 };
 
 /// Returns null where the screen does not apply; every candidate is then scored exactly.

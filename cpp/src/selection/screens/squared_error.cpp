@@ -38,19 +38,13 @@ struct Transform {
 class GramScreen : public Screen {
  public:
   GramScreen(const Contest& contest, Transform transform, Team& team)
-      : contest_(contest),
-        transform_(transform),
-        squares_(contest.library.n_models()),
-        sizes_(squares_.size()) {
+      : contest_(contest), transform_(transform) {
     tabulate_targets(team);
-    const std::vector<double> squares = products({}, team);
-    for (size_t i = 0; i < squares.size(); ++i) {
-      const size_t model = contest.models[i];
-      squares_[model] = squares[i];
-      sizes_[model] = std::isnan(squares[i]) ? INFINITY : std::sqrt(squares[i]) + padding_;
-    }
-    rises_ = squares_;
-    largest_size_ = std::ranges::max(sizes_);
+  }
+
+  bool widen(std::span<const size_t> models) noexcept override {
+    contest_.models = models;
+    return true;
   }
 
   std::vector<Bound> shortlist(const Blend& blend, std::span<const size_t> candidates,
@@ -61,6 +55,7 @@ class GramScreen : public Screen {
       for (const size_t model : candidates) bounds.push_back({model});
       return bounds;
     }
+    meet_new_models(blend, team);
     catch_up(blend, team);
     const double count = static_cast<double>(blend.size() + 1);
     const double scale = 1 / (count * count);
@@ -71,21 +66,34 @@ class GramScreen : public Screen {
       const double drift = drift_rate * (count * target_norm_ + reach) + 1e-13 * reach;
       return kGramRounding * size * (blend_size_ + reach) + drift * (2 * reach + drift);
     };
-    const size_t leader =
-        lowest_rise(candidates, [](size_t) { return true; }).value_or(candidates[0]);
-    const double best = rises_[leader] + error(sizes_[leader]);
     const double common_error = kGramRounding * blend_size_ * blend_size_;
-    const double highest = (blend_square_ + common_error + best) * scale;
-    const double slack = transform_.mse(margin.limit(transform_.loss(highest))) - highest +
-                         4 * Margin::kTie * (highest - transform_.shift * transform_.divisor);
-    const double limit = best + slack / scale;
-    const double loose_limit = limit + error(largest_size_);
+    const auto limit_from = [&](size_t leader) {
+      const double best = rises_[leader] + error(sizes_[leader]);
+      const double highest = (blend_square_ + common_error + best) * scale;
+      const double slack = transform_.mse(margin.limit(transform_.loss(highest))) - highest +
+                           4 * Margin::kTie * (highest - transform_.shift * transform_.divisor);
+      return best + slack / scale;
+    };
+    // One pass finds the leader, and keeps whatever came close to the leader so far.
+    double lowest_so_far = INFINITY;
+    double limit = INFINITY;
+    double loose_limit = INFINITY;
     for (const size_t model : candidates) {
-      if (rises_[model] > loose_limit) continue;
-      const double rise = rises_[model] - error(sizes_[model]);
-      if (rise > limit) continue;
-      const double lowest = (blend_square_ - common_error + rise) * scale;
-      bounds.push_back({model, transform_.loss(std::max(lowest, 0.0))});
+      const double rise = rises_[model];
+      if (rise > loose_limit) [[likely]] {
+        continue;
+      }
+      bounds.push_back({model});
+      if (!(rise < lowest_so_far)) continue;
+      lowest_so_far = rise;
+      limit = limit_from(model);
+      loose_limit = limit + error(largest_size_);
+    }
+    const auto least_rise = [&](size_t model) { return rises_[model] - error(sizes_[model]); };
+    std::erase_if(bounds, [&](const Bound& bound) { return least_rise(bound.model) > limit; });
+    for (Bound& bound : bounds) {
+      const double lowest = (blend_square_ - common_error + least_rise(bound.model)) * scale;
+      bound.lower = transform_.loss(std::max(lowest, 0.0));
     }
     return bounds;
   }
@@ -143,8 +151,9 @@ class GramScreen : public Screen {
                std::sqrt(static_cast<double>(truth.n_cells()) * 1e-38 / kGramRounding);
   }
 
-  /// For each of the contest's models, its product with each of `others`, or else with itself.
-  std::vector<double> products(std::span<const size_t> others, Team& team) const {
+  /// For each of the models, its product with each of `others`, or else with itself.
+  std::vector<double> products(std::span<const size_t> models, std::span<const size_t> others,
+                               Team& team) const {
     const auto& kernels = simd::kernels<simd::GramKernels>();
     const Library& library = contest_.library;
     const auto for_block = [&](size_t at, size_t size) {
@@ -161,7 +170,7 @@ class GramScreen : public Screen {
       };
     };
     std::vector<double> totals =
-        sweep(library, contest_.models, std::max<size_t>(others.size(), 1), 0.08, team, for_block);
+        sweep(library, models, std::max<size_t>(others.size(), 1), 0.08, team, for_block);
     if (weights_.empty()) {
       for (double& total : totals) total /= contest_.truth.total_weight;
     }
@@ -184,23 +193,56 @@ class GramScreen : public Screen {
       if (!next) break;
       wanted.push_back(*next);
     }
-    const std::vector<double> found = products(wanted, team);
+    fill_rows(wanted, contest_.models, team);
+  }
+
+  /// Computes the entries of these models in each wanted row.
+  void fill_rows(std::span<const size_t> wanted, std::span<const size_t> models, Team& team) {
+    const std::vector<double> found = products(models, wanted, team);
     for (size_t j = 0; j < wanted.size(); ++j) {
       std::vector<double>& row = rows_[wanted[j]];
+      if (row.empty()) row.reserve(rises_.size() + 64);  // For models that join later.
       row.resize(rises_.size());
-      for (size_t i = 0; i < contest_.models.size(); ++i) {
-        row[contest_.models[i]] = 2 * found[i * wanted.size() + j];
+      for (size_t i = 0; i < models.size(); ++i) {
+        row[models[i]] = 2 * found[i * wanted.size() + j];
       }
     }
   }
 
-  void catch_up(const Blend& blend, Team& team) {
-    if (blend.epoch() != epoch_) {
-      rises_ = squares_;
-      blend_square_ = blend_size_ = 0;
-      n_seen_ = 0;
-      epoch_ = blend.epoch();
+  /// Takes in the models that it has not met, which at first is all of them.
+  void meet_new_models(const Blend& blend, Team& team) {
+    const std::span<const size_t> models = contest_.models.subspan(n_met_);
+    if (models.empty()) return;
+    n_met_ = contest_.models.size();
+    for (std::vector<double>* list : {&squares_, &sizes_, &rises_}) list->resize(models.back() + 1);
+    const std::vector<double> squares = products(models, {}, team);
+    for (size_t i = 0; i < models.size(); ++i) {
+      const size_t model = models[i];
+      rises_[model] = squares_[model] = squares[i];
+      sizes_[model] = std::isnan(squares[i]) ? INFINITY : std::sqrt(squares[i]) + padding_;
+      largest_size_ = std::max(largest_size_, sizes_[model]);
     }
+    std::vector<size_t> cached;
+    for (const auto& [pick, row] : rows_) cached.push_back(pick);
+    for (size_t first = 0; first < cached.size(); first += simd::kMostProducts) {
+      const size_t n = std::min(simd::kMostProducts, cached.size() - first);
+      fill_rows(std::span(cached).subspan(first, n), models, team);
+    }
+    for (size_t i = 0; i < n_seen_ && blend.epoch() == epoch_; ++i) {
+      const auto row = rows_.find(blend.order()[i]);
+      if (row == rows_.end()) return forget_picks();
+      for (const size_t model : models) rises_[model] += row->second[model];
+    }
+  }
+
+  void forget_picks() {
+    rises_ = squares_;
+    blend_square_ = blend_size_ = 0;
+    n_seen_ = 0;
+  }
+
+  void catch_up(const Blend& blend, Team& team) {
+    if (std::exchange(epoch_, blend.epoch()) != blend.epoch()) forget_picks();
     for (; n_seen_ < blend.size(); ++n_seen_) {
       if (n_seen_ % 64 == 63) team.checkpoint();
       const size_t pick = blend.order()[n_seen_];
@@ -229,7 +271,8 @@ class GramScreen : public Screen {
   double largest_size_ = 0;
   double blend_square_ = 0;  // R.R
   double blend_size_ = 0;    // Summed over the picks.
-  size_t n_seen_ = 0;
+  size_t n_met_ = 0;         // Of the contest's models.
+  size_t n_seen_ = 0;        // Of the picks.
   size_t epoch_ = 0;
 };
 
