@@ -13,15 +13,16 @@ PACKAGE = Path(ensel.__file__).parent
 # Each layer on top, and the others that it may import. Every module outside them is the core.
 LAYERS = {
     "reference": set(),
+    "_tables": set(),
     "_training": set(),
     "analysis": set(),
-    "combine": set(),
-    "compress": set(),
+    "combine": {"_tables"},
+    "compress": {"_tables"},
     "integrations": set(),
     "io": set(),
     "bundling": {"_training"},
     "plot": {"analysis"},
-    "library": {"_training", "bundling"},
+    "library": {"_tables", "_training", "bundling"},
     "sklearn": {"_training", "library"},
     "study": {"analysis", "bundling", "combine", "library", "plot"},
     "cli": {"combine", "io", "plot"},
@@ -34,8 +35,8 @@ SHARED = ("_inputs.", "_output.", "_pickles")
 # Every other import of a private module from outside its own layer.
 EXCEPTIONS = {
     ("plot", "calibration._fitting"),
-    *(("sklearn", f"library.{name}") for name in ("_build", "_inputs", "_table")),
-    *(("study", f"library.{name}") for name in ("_build", "_inputs", "_presets", "_table")),
+    *(("sklearn", f"library.{name}") for name in ("_build", "_inputs", "_schema")),
+    *(("study", f"library.{name}") for name in ("_build", "_inputs", "_presets", "_schema")),
     ("study", "library._recipes"),
 }
 
@@ -96,7 +97,7 @@ def test_layers_use_only_the_listed_private_modules():
         (user, name)
         for user, name in INTERNAL
         if "._" in f".{name}"
-        and layer_of(name) not in (user, "_training")
+        and layer_of(name) not in (user, "_tables", "_training")
         and not name.startswith(SHARED)
     }
     assert private == EXCEPTIONS

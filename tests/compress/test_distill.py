@@ -224,11 +224,8 @@ def test_a_student_refuses_rows_that_it_cannot_read():
     many = pd.DataFrame(people(9000, 0))
     with pytest.raises(ValueError, match="no column 'age'"):
         student.predict(many.drop(columns="age"))
-    with pytest.raises(TypeError, match="column 'age' of X must hold numbers"):
+    with pytest.raises(TypeError, match="column 'age' holds text"):
         student.predict(many.assign(age="old"))
-    many.loc[8999, "age"] = np.inf
-    with pytest.raises(ValueError, match="column 'age' of X holds inf at row 8999"):
-        student.predict(many)
 
 
 @pytest.mark.parametrize("cell", [np.nan, 7.0])

@@ -15,6 +15,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import ensel
 from ensel.library import build
+from ensel.library._inputs import read_data
 from ensel.library._recipes import Recipe
 
 RANDOM = np.random.default_rng(0)
@@ -184,3 +185,12 @@ def test_unknown_models_are_refused():
         own(Ridge()).keep(["lasso"])
     with pytest.raises(TypeError, match="list of names"):
         own(Ridge()).predict(X, "ridge")
+
+
+def test_grouped_folds_are_stratified_and_are_those_of_cross_validate():
+    groups = np.repeat(np.arange(40), 3)
+    y = (groups < 10).astype(int)
+    splits = read_data(groups[:, None], y, None, 5, groups, 3).splits
+    assert [y[test].sum() for _, test in splits] == [6] * 5
+    same = ensel.cross_validate([y / 2], y, "brier", groups=groups, random_state=3).splits
+    np.testing.assert_equal(splits, same)

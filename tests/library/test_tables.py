@@ -5,12 +5,13 @@ import datetime
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse import csr_array
 
 from ensel.library._encoder import Encoder
-from ensel.library._table import Schema
+from ensel.library._schema import Schema
 
 COLUMNS = {"size": [1, None, 3, 8], "colour": ["red", None, "red", "blue"]}
 VALUES = [[1, 1], [np.nan, np.nan], [3, 1], [8, 0]]
@@ -31,6 +32,9 @@ def read(X, like=None):
         pl.DataFrame(COLUMNS).cast({"colour": pl.Categorical}),
         np.array(ROWS, object),
         ROWS,
+        pa.table(COLUMNS),
+        pd.DataFrame(COLUMNS).convert_dtypes(dtype_backend="pyarrow"),
+        np.ma.masked_array([ROWS[0], (5, "green"), *ROWS[2:]], np.isnan(VALUES), object),
     ],
 )
 def test_every_form_reads_alike(X):
@@ -47,8 +51,17 @@ def test_dates_are_numbers_and_declared_categories_are_not():
     assert_array_equal(read(frame.assign(code=[9, None]), frame).values[:, 1], [1, np.nan])
 
 
-def test_columns_are_found_by_name():
-    shuffled = pl.DataFrame({"other": [0] * 4, **dict(reversed(COLUMNS.items()))})
+@pytest.mark.parametrize("dtype", [int, float])
+def test_masked_cells_are_missing(dtype):
+    X = np.ma.masked_equal(np.array([[1, -9], [-9, 4]], dtype), -9)
+    for form in (X, list(X)):
+        assert_array_equal(read(form).values, [[1, np.nan], [np.nan, 4]])
+    assert_array_equal(np.array(Schema.of(X).read(X, True).original, float), read(X).values)
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_columns_are_found_by_name(frame):
+    shuffled = frame({"other": [0] * 4, **dict(reversed(COLUMNS.items()))})
     assert_array_equal(read(shuffled, pd.DataFrame(COLUMNS)).values, VALUES)
 
 
@@ -71,9 +84,9 @@ def test_constant_empty_and_all_different_columns_stay_small_and_finite():
 @pytest.mark.parametrize(
     ("X", "message"),
     [
-        (pd.DataFrame({"size": [1]}), "lacks the column 'colour'"),
+        (pd.DataFrame({"size": [1]}), "has no column 'colour'"),
         (pd.DataFrame({"size": ["big"], "colour": ["red"]}), "'size' holds text"),
-        (pd.DataFrame([[1, 2]], columns=["size", "size"]), "repeats the column name"),
+        (pd.DataFrame([[1, 2]], columns=["size", "size"]), "repeats a column name"),
         (np.zeros((2, 3)), "3 columns, but the models learned from 2"),
         (np.zeros((0, 2)), "X is empty"),
         (csr_array(np.eye(2)), "not sparse"),

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ensel._inputs.arguments import as_array
+from ensel._inputs.arguments import Floats, as_array
 from ensel._inputs.labels import as_labels
 from ensel._inputs.problem import Problem
 
@@ -22,8 +22,7 @@ def read_splits(cv: Any, groups: ArrayLike | None, problem: Problem, seed: int) 
     if labels is not None and len(labels) != n_rows:
         raise ValueError(f"groups has {len(labels)} rows, but y has {n_rows}")
     if isinstance(cv, numbers.Integral) and not isinstance(cv, bool):
-        folds = _assign_folds(int(cv), labels, problem, np.random.default_rng(seed))
-        return [(np.flatnonzero(folds != k), np.flatnonzero(folds == k)) for k in range(int(cv))]
+        return shuffled_folds(int(cv), _classes_of(problem), problem.sample_weight, labels, seed)
     splits = follow_cv(cv, np.zeros((n_rows, 1)), problem.y, labels)
     for fold, pair in enumerate(splits):
         for kind, rows in zip(("training", "test"), pair, strict=True):
@@ -51,11 +50,22 @@ def follow_cv(cv: Any, X: Any, y: NDArray[Any], groups: Any) -> list[Split]:
     return splits
 
 
+def shuffled_folds(
+    n_folds: int, classes: Rows, weights: Floats | None, groups: NDArray[Any] | None, seed: int
+) -> list[Split]:
+    """Return folds that share out each class, and the rows of no weight, and keep groups whole.
+
+    ``classes`` holds each row's class index, or only zeros.
+    """
+    strata = classes if weights is None else np.where(weights == 0, classes.max() + 1, classes)
+    folds = _assign_folds(n_folds, groups, strata, np.random.default_rng(seed))
+    return [(np.flatnonzero(folds != k), np.flatnonzero(folds == k)) for k in range(n_folds)]
+
+
 def _assign_folds(
-    n_folds: int, groups: NDArray[Any] | None, problem: Problem, random: np.random.Generator
+    n_folds: int, groups: NDArray[Any] | None, strata: Rows, random: np.random.Generator
 ) -> Rows:
     """Return each row's fold."""
-    strata = _strata(problem)
     if groups is None:
         _check_fold_count(n_folds, len(strata), "rows")
         shuffled = random.permutation(len(strata))
@@ -74,14 +84,10 @@ def _assign_folds(
     return _deal_groups(shares, n_folds, random)[group_of_row]
 
 
-def _strata(problem: Problem) -> Rows:
-    """Number the kinds of row to spread evenly: each class, and the rows of no weight."""
+def _classes_of(problem: Problem) -> Rows:
     y = problem.y if problem.events is None else problem.events
     has_labels = problem.classes is not None or (y.ndim == 1 and np.isin(y, (0, 1)).all())
-    strata = y.astype(np.intp) if has_labels else np.zeros(len(y), np.intp)
-    if problem.sample_weight is not None:
-        strata[problem.sample_weight == 0] = strata.max() + 1
-    return strata
+    return y.astype(np.intp) if has_labels else np.zeros(len(y), np.intp)
 
 
 def _deal_groups(shares: NDArray[Any], n_folds: int, random: np.random.Generator) -> Rows:

@@ -8,8 +8,18 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def text_table(rows: Sequence[Sequence[str]]) -> str:
-    """Return a line for each row: its name on the left, and then its numbers on the right."""
-    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-    lines = ([name.ljust(first), *map(str.rjust, numbers, widths)] for name, *numbers in rows)
+def text_table(rows: Sequence[Sequence[str]], *, name_last: bool = False) -> str:
+    """Return a line for each row: its name and then its numbers, which are set to the right.
+
+    With ``name_last`` the name ends the row instead, and may be of any length.
+    """
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    name = len(widths) - 1 if name_last else 0
+    lines = (
+        (
+            cell.ljust(widths[i]) if i == name else cell.rjust(widths[i])
+            for i, cell in enumerate(row)
+        )
+        for row in rows
+    )
     return "\n".join("  ".join(line).rstrip() for line in lines)

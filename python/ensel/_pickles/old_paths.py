@@ -17,6 +17,7 @@ _MOVED = {
         "ensel._predictions.Layout": "ensel._inputs.predictions:Layout",
     },
     "ensel.io": {"ensel.io._table.Places": "ensel.io._places:Places"},
+    "ensel.library": {"ensel.library._table.Schema": "ensel.library._schema:Schema"},
 }
 
 

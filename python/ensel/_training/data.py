@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.model_selection import GroupKFold, KFold, StratifiedGroupKFold, StratifiedKFold
 
 from ensel._inputs.arguments import Floats, check_count
-from ensel._inputs.splits import Rows, Split, follow_cv
+from ensel._inputs.labels import as_labels
+from ensel._inputs.splits import Rows, Split, follow_cv, shuffled_folds
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,17 +40,31 @@ def split_data(
 ) -> Data:
     """Follow ``cv``: a count of folds, a splitter or (train, test) pairs."""
     if isinstance(cv, numbers.Integral):
-        cv = _splitter(cv, classes is not None, groups is not None, seed)
+        pairs = _shuffled(cv, y, weights, classes, groups, seed)
+    else:
+        pairs = follow_cv(cv, X, y, groups)
     counted = np.ones(len(y), np.bool_) if weights is None else weights > 0
-    splits = _with_weight(follow_cv(cv, X, y, groups), counted)
+    splits = _with_weight(pairs, counted)
     held_out = np.unique(np.concatenate([test for _, test in splits]))
     return Data(X, y, weights, classes, splits, held_out, seed)
 
 
-def _splitter(count: Any, stratify: bool, has_groups: bool, seed: int) -> Any:
-    plain, grouped = (StratifiedKFold, StratifiedGroupKFold) if stratify else (KFold, GroupKFold)
+def _shuffled(
+    count: Any,
+    y: NDArray[Any],
+    weights: Floats | None,
+    classes: NDArray[Any] | None,
+    groups: Any,
+    seed: int,
+) -> list[Split]:
     n_folds = check_count("cv", count, 2, 2**31 - 1)
-    return (grouped if has_groups else plain)(n_folds, shuffle=True, random_state=seed)
+    if n_folds > len(y):  # In the words by which scikit-learn knows this error.
+        raise ValueError(f"cv must be at most the number of rows, n_samples={len(y)}; got {count}")
+    labels = None if groups is None else as_labels("groups", groups)
+    if labels is not None and len(labels) != len(y):
+        raise ValueError(f"groups has {len(labels)} rows, but y has {len(y)}")
+    indices = np.zeros(len(y), np.intp) if classes is None else np.searchsorted(classes, y)
+    return shuffled_folds(n_folds, indices, weights, labels, seed)
 
 
 def _with_weight(pairs: list[Split], counted: NDArray[np.bool_]) -> list[Split]:

@@ -13,6 +13,7 @@ from ensel import Metric
 from ensel._inputs.arguments import Floats, as_real_array, check_count, check_same_index
 from ensel._output.warnings import warns_once
 from ensel._pickles import stored
+from ensel._tables import read_columns
 from ensel.combine._averages import WeightedMean
 from ensel.combine._combination import Combination
 from ensel.combine._training import Inputs, Training
@@ -79,7 +80,7 @@ def partition(
             weights[leaf] = training.select(values[inside], inside, metric, steps).weights
     used = np.flatnonzero(sum(weights.values()))
     means = {leaf: WeightedMean(of_leaf[used]) for leaf, of_leaf in weights.items()}
-    return training.finish(_ByLeaf(tree, means, _column_names(X)), used=used, X=features)
+    return training.finish(_ByLeaf(tree, means, read_columns("X", X).names), used=used, X=features)
 
 
 def _error_ranks(training: Training) -> Floats:
@@ -100,10 +101,10 @@ class _ByLeaf:
     columns: list[Hashable] | None
 
     def __call__(self, values: Floats, X: Any) -> Floats:
-        columns = _column_names(X)
+        features = _read_features(X, len(values))
+        columns = read_columns("X", X).names
         if self.columns is not None and columns not in (None, self.columns):
             raise ValueError(f"X has the columns {columns}, but partition had {self.columns}")
-        features = _read_features(X, len(values))
         if features.shape[1] != self.tree.n_features_in_:
             raise ValueError(
                 f"X has {features.shape[1]} features, but partition had {self.tree.n_features_in_}"
@@ -113,10 +114,6 @@ class _ByLeaf:
         for leaf, mean in self.means.items():
             combined[leaves == leaf] = mean(values[leaves == leaf])
         return combined
-
-
-def _column_names(X: Any) -> list[Hashable] | None:
-    return list(X.columns) if hasattr(X, "columns") else None
 
 
 def _read_features(X: Any, n_rows: int) -> Floats:

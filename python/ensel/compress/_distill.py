@@ -18,11 +18,11 @@ from ensel._inputs.arguments import (
     check_same_index,
 )
 from ensel._inputs.metric import as_metric
+from ensel._tables import Columns, read_columns
 from ensel.compress._features import Features, Matrix
 from ensel.compress._generators import munge, smear
 from ensel.compress._net import train_net
 from ensel.compress._report import Report, measure, pickled_size
-from ensel.compress._rows import Rows, as_rows
 from ensel.compress._student import Student
 from ensel.compress._teacher import Teacher
 from ensel.compress._tree import train_tree
@@ -59,7 +59,7 @@ def distill(
     teacher : fitted model or function
         Its ``predict_proba`` is used, or else its ``predict``. A function of the rows returns one
         column of probabilities a class, or one value a row.
-    X : array, pandas frame or Polars frame of shape (samples, features)
+    X : array or frame of shape (samples, features)
         Real rows as the teacher takes them, usually those that it was trained on.
     student : {"net", "tree"}, default "net"
         A neural net, or a born-again tree.
@@ -107,7 +107,7 @@ def distill(
     train = _trainer(student, hidden_layers, epochs, max_leaves, seed)
     if isinstance(categorical, Iterator):
         categorical = list(categorical)
-    rows = as_rows("X", X)
+    rows = read_columns("X", X)
     features = Features(rows, categorical, standardise=student == "net")
     oracle = Teacher(teacher, classes, rows)
     test = _Test(features, oracle, X_test, y_test, metric)
@@ -160,8 +160,8 @@ def _trainer(
 
 
 def _synthetic(
-    generator: Any, features: Features, rows: Rows, n_samples: int, categorical: Any, seed: int
-) -> Iterator[Rows]:
+    generator: Any, features: Features, rows: Columns, n_samples: int, categorical: Any, seed: int
+) -> Iterator[Columns]:
     if not callable(generator):
         raise TypeError(f"generator must be a function such as compress.munge; got {generator!r}")
     if getattr(generator, "keywords", {}).keys() & {"batch_size", "categorical", "random_state"}:
@@ -174,7 +174,9 @@ def _synthetic(
     return (features.read("the synthetic rows", batch) for batch in batches)
 
 
-def _label(batches: Iterable[Rows], features: Features, oracle: Teacher) -> tuple[Matrix, Floats]:
+def _label(
+    batches: Iterable[Columns], features: Features, oracle: Teacher
+) -> tuple[Matrix, Floats]:
     inputs, targets = zip(*((features.encode(b), oracle.label(b)) for b in batches), strict=True)
     return np.concatenate(inputs), np.concatenate(targets)
 
@@ -209,7 +211,7 @@ class _Test:
             predictions = np.column_stack([1 - predictions, predictions])
         return float(score_models([predictions], self._y, self._metric, classes=classes)[0])
 
-    def report(self, student: Student, training_rows: Rows) -> Report:
+    def report(self, student: Student, training_rows: Columns) -> Report:
         oracle, timed = self._oracle, self._rows or training_rows
         predict = student.predict if oracle.classes is None else student.predict_proba
         score = None if self._rows is None else self._score(predict(self._rows.data))

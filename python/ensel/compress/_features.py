@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from ensel._inputs.labels import is_missing
 from ensel._pickles import stored
-from ensel.compress._rows import Rows, as_rows
-from ensel.compress._table import category_columns
+from ensel._tables import Columns, read_columns
+from ensel.compress._coding import category_columns, levels_of
 
 Matrix = NDArray[np.float32]
 
@@ -27,7 +27,7 @@ class Features:
     """
 
     def __init__(
-        self, rows: Rows, categorical: Iterable[Hashable] | None, standardise: bool
+        self, rows: Columns, categorical: Iterable[Hashable] | None, standardise: bool
     ) -> None:
         self._names, self._n_columns = rows.names, rows.n_columns
         categories = category_columns(rows, categorical)
@@ -53,7 +53,7 @@ class Features:
         self._width = len(self._numeric) + len(self._gappy)
         self._levels: dict[int, dict[Any, int]] = {}
         for column in categories:
-            counts = Counter(cell for cell in rows.cells(column) if not is_missing(cell))
+            counts = Counter(cell for cell in levels_of(rows, column) if not is_missing(cell))
             common = [level for level, _ in counts.most_common(_MAX_LEVELS)]
             self._levels[column] = {level: self._width + i for i, level in enumerate(common)}
             self._width += len(common)
@@ -72,21 +72,11 @@ class Features:
         ]
         return numeric + flags + levels
 
-    def read(self, argument: str, X: Any) -> Rows:
+    def read(self, argument: str, X: Any) -> Columns:
         """Return rows with the expected columns, which a frame gives by name."""
-        rows = as_rows(argument, X)
-        if self._names is not None and rows.names is not None and rows.names != self._names:
-            for name in self._names:
-                if name not in rows.names:
-                    raise ValueError(f"{argument} has no column {name!r}, which the student needs")
-            rows = as_rows(argument, X[self._names])
-        if rows.n_columns != self._n_columns:
-            raise ValueError(
-                f"{argument} has {rows.n_columns} columns, but the student needs {self._n_columns}"
-            )
-        return rows
+        return read_columns(argument, X).matching(self._names, self._n_columns)
 
-    def encode(self, rows: Rows) -> Matrix:
+    def encode(self, rows: Columns) -> Matrix:
         """Return the features of rows from `read`."""
         numbers = rows.numbers(self._numeric)
         missing = np.isnan(numbers)
@@ -105,7 +95,7 @@ class Features:
         matrix[:, :n_numeric] = numbers
         matrix[:, n_numeric : n_numeric + len(self._gappy)] = missing[:, self._gappy]
         for column, levels in self._levels.items():
-            flags = np.fromiter(map(levels.get, rows.cells(column), repeat(-1)), np.intp)
+            flags = np.fromiter(map(levels.get, levels_of(rows, column), repeat(-1)), np.intp)
             known = np.flatnonzero(flags >= 0)
             matrix[known, flags[known]] = 1
         return matrix

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from ensel._inputs.arguments import Floats, Seed, as_seed, check_count, check_number
+from ensel._tables import Positions, read_columns
+from ensel.compress._coding import Coding
 from ensel.compress._mixture import Mixture
 from ensel.compress._neighbours import nearest_neighbours
-from ensel.compress._rows import Positions, as_rows
-from ensel.compress._table import Table
 
 MAX_SAMPLES = 10**12
 
@@ -32,7 +32,7 @@ def munge(
 
     Parameters
     ----------
-    X : array, pandas frame or Polars frame of shape (samples, features)
+    X : array or frame of shape (samples, features)
         Numbers, booleans, text or categories, any of which may be missing.
     n_samples : int
         The rows to make.
@@ -192,7 +192,7 @@ class _Job:
         self._batch_size = batch_size
         seed = as_seed(random_state)
         self.choices, self.uniforms, self.normals = np.random.default_rng(seed).spawn(3)
-        self.table = Table(as_rows("X", X), categorical)
+        self.table = Coding(read_columns("X", X), categorical)
 
     def any_rows(self, *shape: int) -> Positions:
         return (self.choices.random(shape) * len(self.table.values)).astype(np.intp)

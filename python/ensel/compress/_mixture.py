@@ -6,8 +6,8 @@ from scipy.special import logsumexp
 from sklearn.cluster import kmeans_plusplus
 
 from ensel._inputs.arguments import Floats
-from ensel.compress._rows import Positions
-from ensel.compress._table import Table
+from ensel._tables import Positions
+from ensel.compress._coding import Coding
 
 _MAX_ITERATIONS = 100
 _TOLERANCE = 1e-3  # The gain in log likelihood a row at which fitting stops.
@@ -17,7 +17,7 @@ _PRIOR_ROWS = 0.01  # Each component also sees this much of a typical row, so th
 class Mixture:
     """Fitted on construction. Whether a number is missing is a column of its own."""
 
-    def __init__(self, table: Table, n_components: int, seed: int) -> None:
+    def __init__(self, table: Coding, n_components: int, seed: int) -> None:
         self._table = table
         numbers = table.scaled_numbers()
         self._present = (~np.isnan(numbers)).astype(np.float64)

@@ -5,14 +5,14 @@ from scipy import sparse
 from sklearn import config_context
 from sklearn.neighbors import NearestNeighbors
 
-from ensel.compress._rows import Positions
-from ensel.compress._table import Table
+from ensel._tables import Positions
+from ensel.compress._coding import Coding
 
 _MOST_DENSE_LEVELS = 512
 _WORKING_MEGABYTES = 32
 
 
-def nearest_neighbours(table: Table) -> Positions:
+def nearest_neighbours(table: Coding) -> Positions:
     """Return the nearest other row, by Euclidean distance on numbers and Hamming on categories.
 
     Numbers are scaled to run from 0 to 1. A missing one stands at its column's mean, and a

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ensel._output.text import text_table
-from ensel.compress._rows import Rows
+from ensel._tables import Columns
 
 _TIMED_ROWS = 1_000
 _TIMING_SECONDS = 0.05
@@ -79,7 +79,7 @@ def _figure(value: float | None, unit: float) -> str:
 
 
 def measure(
-    size: int | None, predict: Callable[[Any], Any], rows: Rows, score: float | None
+    size: int | None, predict: Callable[[Any], Any], rows: Columns, score: float | None
 ) -> Measures:
     """Time ``predict`` on the first of the rows."""
     batch = rows.part(0, _TIMED_ROWS)

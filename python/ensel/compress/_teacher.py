@@ -8,7 +8,7 @@ from sklearn.pipeline import Pipeline
 
 from ensel._inputs.arguments import Floats, as_real_array
 from ensel._inputs.labels import as_labels, encode_labels
-from ensel.compress._rows import Rows
+from ensel._tables import Columns
 
 _SLACK = 1e-3  # For the rounding in low-precision probabilities.
 
@@ -16,7 +16,7 @@ _SLACK = 1e-3  # For the rounding in low-precision probabilities.
 class Teacher:
     """Gives one value, P(positive) or row of class probabilities for each row."""
 
-    def __init__(self, model: Any, classes: ArrayLike | None, rows: Rows) -> None:
+    def __init__(self, model: Any, classes: ArrayLike | None, rows: Columns) -> None:
         self.model = model
         self._has_probabilities = hasattr(model, "predict_proba")
         self.call = getattr(model, "predict_proba", None) or getattr(model, "predict", model)
@@ -42,7 +42,7 @@ class Teacher:
                 self.classes = np.arange(max(n_columns, 2))
         self.threshold = _threshold_of(model)
 
-    def label(self, rows: Rows) -> Floats:
+    def label(self, rows: Columns) -> Floats:
         """Return the predictions for these rows."""
         given = self.call(rows.data)
         if self._gives_labels and self.classes is not None:

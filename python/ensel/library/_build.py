@@ -14,12 +14,12 @@ from ensel._training.data import Data
 from ensel._training.folds import run_folds
 from ensel.library._digests import digests
 from ensel.library._fits import Fit, Outcome, fit_fold, join_folds, one_thread, takes_original
-from ensel.library._folder import Folder, Outline
+from ensel.library._folder import Folder, Outline, is_version_1
 from ensel.library._inputs import read_data, read_recipes
 from ensel.library._library import Library
 from ensel.library._progress import ProgressBar
 from ensel.library._recipes import Recipe
-from ensel.library._table import Schema
+from ensel.library._schema import Schema
 
 
 def build(
@@ -42,7 +42,7 @@ def build(
 
     Parameters
     ----------
-    X : pandas or Polars frame, or array of shape (samples, columns)
+    X : pandas, Polars or Arrow frame, or array of shape (samples, columns)
         Numbers, text, categories and dates, with or without missing values.
     y : array-like of shape (samples,)
         Labels or values.
@@ -83,7 +83,7 @@ def build(
     count_threads(n_jobs)
     reporter = Progress(progress)
     schema = Schema.of(X)
-    data = read_data(X, y, task, cv, groups, as_seed(random_state))
+    data = read_data(X, y, task, cv, groups, as_seed(random_state), is_version_1(folder))
     return train(data, schema, read_recipes(preset, estimators, data), folder, n_jobs, reporter)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from ensel._training.data import Data
 from ensel.library._recipes import Recipe
-from ensel.library._table import Schema
+from ensel.library._schema import Schema
 
 _MAX_DEPTH = 3  # Of objects within objects, which may refer to each other.
 

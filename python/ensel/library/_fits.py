@@ -21,7 +21,7 @@ from ensel._training.data import Data
 from ensel._training.folds import pooled
 from ensel.library._encoder import Encoder
 from ensel.library._recipes import Recipe, UsersOwn
-from ensel.library._table import Table
+from ensel.library._schema import CodedRows
 
 Floats32 = NDArray[np.float32]
 
@@ -53,7 +53,7 @@ class FoldModel:
             with _quiet() if is_preset else contextlib.nullcontext():
                 self.model = recipe.fit(self._inputs(table, rows), y, data.weights_of(rows))
 
-    def predict(self, table: Table, rows: Rows | slice, stages: Sequence[int]) -> Floats32:
+    def predict(self, table: CodedRows, rows: Rows | slice, stages: Sequence[int]) -> Floats32:
         """Return the shape (stages, rows), and a last axis if there are more than two classes."""
         shape = (len(stages), len(table.values[rows]), self._n_classes)
         result = np.zeros(shape if self._n_classes else shape[:2], np.float32)
@@ -75,7 +75,7 @@ class FoldModel:
             smaller.model = self.recipe.trimmed(self.model, stages)
         return smaller
 
-    def _inputs(self, table: Table, rows: Rows | slice) -> Any:
+    def _inputs(self, table: CodedRows, rows: Rows | slice) -> Any:
         if self._encoder is None:
             return _safe_indexing(table.original, np.arange(len(table.values))[rows])
         return self._encoder.transform(table.values[rows])
@@ -94,7 +94,7 @@ class Fit:
         recipe = self.folds[0].recipe
         return dict(zip(recipe.names, recipe.stages, strict=True))
 
-    def predict(self, table: Table, names: Sequence[str]) -> dict[str, Floats32]:
+    def predict(self, table: CodedRows, names: Sequence[str]) -> dict[str, Floats32]:
         """Return the predictions of these of its models."""
         names = sorted(names, key=self.stages.__getitem__)
         stages, blocks = [self.stages[name] for name in names], []

@@ -21,10 +21,10 @@ import ensel
 from ensel._output.atomic_write import atomic_write
 from ensel._pickles import stored
 from ensel.library._fits import Fit, Outcome
-from ensel.library._table import Schema
+from ensel.library._schema import Schema
 
 _FORMAT = "ensel.library"
-_VERSION = 1
+_VERSION = 2
 _MANIFEST = "library.json"
 
 
@@ -158,6 +158,13 @@ class Folder:
                 f"but this is {sklearn.__version__}, {consequence}; install "
                 f"scikit-learn=={version}, {remedy}. The held-out predictions still load."
             )
+
+
+def is_version_1(folder: str | os.PathLike[str] | None) -> bool:
+    """Whether a run in the first format has begun here, with that format's folds and presets."""
+    if folder is None or not (_as_path(folder) / _MANIFEST).exists():
+        return False
+    return bool(Folder.open(folder).manifest["version"] == 1)
 
 
 def _create(path: Path, outline: Outline, digests: dict[str, str]) -> None:

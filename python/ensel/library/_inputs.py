@@ -6,7 +6,15 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.model_selection import GroupShuffleSplit, ShuffleSplit, StratifiedShuffleSplit
+from sklearn.model_selection import (
+    GroupKFold,
+    GroupShuffleSplit,
+    KFold,
+    ShuffleSplit,
+    StratifiedGroupKFold,
+    StratifiedKFold,
+    StratifiedShuffleSplit,
+)
 
 from ensel._inputs.arguments import as_finite_vector, check_choice, check_same_index
 from ensel._inputs.labels import as_labels
@@ -18,8 +26,13 @@ from ensel.library._recipes import Recipe, UsersOwn
 _MOST_IMPLIED_CLASSES = 30
 
 
-def read_data(X: Any, y: Any, task: str | None, cv: Any, groups: Any, seed: int) -> Data:
-    """Return the rows and their folds. ``X`` is a table that is already checked."""
+def read_data(
+    X: Any, y: Any, task: str | None, cv: Any, groups: Any, seed: int, is_version_1: bool = False
+) -> Data:
+    """Return the rows and their folds. ``X`` is a table that is already checked.
+
+    A folder in format version 1 resumes with the folds that it began with, scikit-learn's.
+    """
     check_same_index(X=X, y=y, groups=groups)
     targets, classes = _read_targets(y, task)
     groups = None if groups is None else as_labels("groups", groups)
@@ -28,6 +41,9 @@ def read_data(X: Any, y: Any, task: str | None, cv: Any, groups: Any, seed: int)
             raise ValueError(f"{name} has {len(values)} rows, but X has {len(X)}")
     if isinstance(cv, numbers.Real) and not isinstance(cv, numbers.Integral):
         cv = _hold_out(float(cv), None if classes is None else targets, groups is not None, seed)
+    elif isinstance(cv, numbers.Integral) and is_version_1:
+        kinds = (KFold, GroupKFold) if classes is None else (StratifiedKFold, StratifiedGroupKFold)
+        cv = kinds[groups is not None](cv, shuffle=True, random_state=seed)
     elif isinstance(cv, str) or cv is None:
         raise TypeError(
             "cv must be a count of folds, a share of the rows to hold out, a splitter or "

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ensel import Ensemble
 from ensel.library._fits import Fit, Floats32, one_thread
 from ensel.library._folder import Folder
-from ensel.library._table import Schema
+from ensel.library._schema import Schema
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

@@ -14,7 +14,7 @@ from ensel._training.data import Data
 from ensel.library import Library
 from ensel.library._build import train
 from ensel.library._inputs import read_recipes
-from ensel.library._table import Schema
+from ensel.library._schema import Schema
 from ensel.sklearn._member import Member
 
 

@@ -11,7 +11,7 @@ from ensel._output.progress import Progress
 from ensel.library._build import train
 from ensel.library._inputs import read_data, read_recipes
 from ensel.library._recipes import Recipe
-from ensel.library._table import Schema
+from ensel.library._schema import Schema
 from ensel.study._tasks import Labels
 
 Probabilities = NDArray[np.float32]

@@ -8,12 +8,12 @@ from scipy import sparse
 
 from ensel._inputs.arguments import Floats
 from ensel._inputs.labels import is_missing
-from ensel.compress._rows import Positions, Rows
+from ensel._tables import Columns, Positions
 
 _LARGEST_EXACT_INTEGER = 2.0**53
 
 
-def category_columns(rows: Rows, categorical: Iterable[Hashable] | None) -> list[int]:
+def category_columns(rows: Columns, categorical: Iterable[Hashable] | None) -> list[int]:
     """Return the columns that hold categories, by their type or because the user says so."""
     if isinstance(categorical, str) or not isinstance(categorical, Iterable | None):
         raise TypeError(f"categorical must be a list of columns; got {categorical!r}")
@@ -25,7 +25,19 @@ def category_columns(rows: Rows, categorical: Iterable[Hashable] | None) -> list
                 f"categorical holds {column!r}, which is no column of {rows.argument}; "
                 "give a frame's columns by name, and an array's by position"
             )
-    return [j for j, name in enumerate(known) if rows.kind(j) == "category" or name in declared]
+    return [
+        column
+        for column, name in enumerate(known)
+        if rows.kind(column) in ("category", "flag") or name in declared
+    ]
+
+
+def levels_of(rows: Columns, column: int) -> list[Any]:
+    """Return a column's cells, with their text for any that cannot be a key, such as lists."""
+    cells = rows.cells(column)
+    if all(kind.__hash__ is not None for kind in set(map(type, cells))):
+        return cells
+    return [cell if isinstance(cell, Hashable) else str(cell) for cell in cells]
 
 
 def encode_categories(cells: list[Any]) -> tuple[Positions, list[Any]]:
@@ -38,25 +50,25 @@ def encode_categories(cells: list[Any]) -> tuple[Positions, list[Any]]:
     return np.fromiter(map(code.__getitem__, cells), np.intp, len(cells)), list(levels)
 
 
-class Table:
+class Coding:
     """Rows as ``values``: numbers as they are, NaN if missing, and categories as codes.
 
     A column of numbers counts as categories if it has at most two values, like a 0/1 flag, or
     integers too large for a float, which are identifiers.
     """
 
-    def __init__(self, rows: Rows, categorical: Iterable[Hashable] | None) -> None:
+    def __init__(self, rows: Columns, categorical: Iterable[Hashable] | None) -> None:
         self._rows = rows
         categories = category_columns(rows, categorical)
         self.values = np.empty((rows.n_rows, rows.n_columns))
         self.is_number = np.zeros(rows.n_columns, np.bool_)
-        self._is_integer = [rows.kind(column) == "integer" for column in range(rows.n_columns)]
+        self._kinds = [rows.kind(column) for column in range(rows.n_columns)]
         self._first_rows: dict[int, Positions] = {}
         for column in range(rows.n_columns):
             if column not in categories and self._varies(column, numbers := rows.numbers([column])):
                 self.values[:, column], self.is_number[column] = numbers[:, 0], True
             else:
-                self.values[:, column] = codes = encode_categories(rows.cells(column))[0]
+                self.values[:, column] = codes = encode_categories(levels_of(rows, column))[0]
                 self._first_rows[column] = np.unique(codes, return_index=True)[1]
         self._low, self._high = np.nanmin(self.values, axis=0), np.nanmax(self.values, axis=0)
 
@@ -64,7 +76,7 @@ class Table:
         distinct = np.unique(numbers[~np.isnan(numbers)])
         if len(distinct) <= 2:
             return False
-        return not self._is_integer[column] or np.abs(distinct).max() < _LARGEST_EXACT_INTEGER
+        return self._kinds[column] != "integer" or np.abs(distinct).max() < _LARGEST_EXACT_INTEGER
 
     def scaled_numbers(self) -> Floats:
         """Return the columns of numbers, each scaled to run from 0 to 1."""
@@ -92,14 +104,25 @@ class Table:
         return matrix, [slice(start, start + n) for start, n in zip(starts, n_levels, strict=True)]
 
     def decode(self, values: Floats, first_row: int) -> Any:
-        """Return new ``values`` in the user's types, with numbers held to the range seen."""
+        """Return new ``values`` in the user's types, held to the range or the times seen."""
         columns = []
         for column, cells in enumerate(values.T):
-            if self.is_number[column]:
+            if self.is_number[column] and self._kinds[column] == "time":
+                sources = _nearest(self.values[:, column], cells)
+                columns.append(self._rows.copied_column(column, sources))
+            elif self.is_number[column]:
                 cells = cells.clip(self._low[column], self._high[column])
-                cells = cells.round() if self._is_integer[column] else cells
+                cells = cells.round() if self._kinds[column] == "integer" else cells
                 columns.append(self._rows.number_column(column, cells))
             else:
                 sources = self._first_rows[column][cells.astype(np.intp)]
                 columns.append(self._rows.copied_column(column, sources))
         return self._rows.assemble(columns, first_row)
+
+
+def _nearest(seen: Floats, wanted: Floats) -> Positions:
+    """Return the row whose value is nearest to each wanted one; for NaN, a row with a gap."""
+    order = np.argsort(seen)  # NaN comes last, here and in the search.
+    known = seen[order][: np.count_nonzero(~np.isnan(seen))]
+    places = np.searchsorted((known[1:] + known[:-1]) / 2, wanted)
+    return np.asarray(order[np.where(np.isnan(wanted), -1, places)])
