@@ -9,7 +9,9 @@ from scipy.special import expit
 from sklearn import clone, ensemble, neighbors, neural_network, svm, tree
 
 from ensel.library import _recipes as recipes
+from ensel.library._growing import OnSample, StoppedBoosting
 from ensel.library._presets import PRESETS, Plan, preset_recipes
+from ensel.library._sizing import sized_recipes
 
 X, NEW = np.random.default_rng(0).normal(size=(2, 80, 4))
 VALUES = X[:, 0] + X[:, 1] * X[:, 2]
@@ -100,3 +102,33 @@ def test_the_presets_have_their_families_and_their_stated_sizes(n_classes):
         names = [name for r in preset_recipes(Plan(preset, n_classes, 0)) for name in r.names]
         assert len({name.partition("/")[0] for name in names}) == 10 + (preset != "quick")
         assert len(set(names)) == len(names) == pytest.approx(size, rel=0.16)
+
+
+def test_boosting_stops_once_the_held_out_rows_gain_no_more():
+    booster = ensemble.HistGradientBoostingRegressor(max_iter=500, n_iter_no_change=5)
+    recipe, targets = StoppedBoosting("", booster, (50, 100)), NEW[:, 0] + NEW[:, 1] * NEW[:, 2]
+    model = recipe.fit_within(
+        X, VALUES, None, recipes.Limits(held_out=lambda: (NEW, targets, None))
+    )
+    errors = [np.mean((staged - targets) ** 2) for staged in model.staged_predict(NEW)]
+    assert len(errors) == np.argmin(errors) + 1 + 5 < 500
+    expected = [alone(booster, VALUES, max_iter=n) for n in (-(-len(errors) // 2), len(errors))]
+    assert_allclose(list(recipe.outputs(model, NEW, recipe.stages)), expected)
+
+
+def test_a_sample_keeps_its_size_and_every_class():
+    y = np.where(np.arange(80) == 41, 2, BINARY)
+    recipe = OnSample.of(recipes.Recipe("", tree.DecisionTreeClassifier()), 10)
+    model = recipe.fit_within(X, y, None, recipes.Limits())
+    assert model.classes_.tolist() == [0, 1, 2]
+    assert 10 <= model.tree_.n_node_samples[0] <= 13
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("n_classes", [0, 2, 26])
+def test_the_presets_grow_with_the_rows_and_put_a_booster_first(preset, n_classes):
+    small, large = (sized_recipes(Plan(preset, n_classes, 0), n) for n in (100, 1_000_000))
+    assert small[0].estimator.max_leaf_nodes < large[0].estimator.max_leaf_nodes
+    for sized in (small, large):
+        names = [name for recipe in sized for name in recipe.names]
+        assert len(set(names)) == len(names)

@@ -1,6 +1,8 @@
 """Training on joblib's back ends."""
 
 import os
+import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 import joblib
 import numpy as np
@@ -9,6 +11,7 @@ from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
+from ensel._output.warnings import allow_hushing, hushed
 from ensel.library import build
 from ensel.sklearn import EnsembleSelectionRegressor
 
@@ -86,3 +89,17 @@ def test_the_estimators_train_on_dask_too(dask_cluster):
     with joblib.parallel_config("dask"):
         model = EnsembleSelectionRegressor(ridges()).fit(X, Y)
     assert_array_equal(model.predict(X), expected.predict(X))
+
+
+def test_threads_leave_the_warning_filters_as_they_were():
+    values = np.random.default_rng(0).normal(size=(40, 3))
+    before = list(warnings.filters)
+    with joblib.parallel_config("threading", n_jobs=4):
+        library = build(values, values[:, 0], cv=4)
+    assert (warnings.filters, library.failures) == (before, {})
+
+
+def test_a_hushed_thread_does_not_hush_another():
+    with allow_hushing(), hushed(UserWarning), ThreadPoolExecutor() as pool:
+        warnings.warn("here", stacklevel=1)
+        assert isinstance(pool.submit(warnings.warn, "there").exception(), UserWarning)

@@ -37,7 +37,7 @@ def test_one_calibrator_is_fitted_to_three_pooled_folds(estimator, method, calib
     response = "predict_proba" if hasattr(estimator, "predict_proba") else "decision_function"
     calibrator.fit(cross_val_predict(estimator, X, y, cv=FOLDS, method=response), y)
     expected = calibrator.predict(getattr(clone(estimator).fit(X, y), response)(X))
-    found = CalibratedClassifier(estimator, method=method).fit(X, y).predict_proba(X)
+    found = CalibratedClassifier(estimator, method=method, cv=FOLDS).fit(X, y).predict_proba(X)
     assert_allclose(found[:, 1] if expected.ndim == 1 else found, expected, atol=1e-7)
     assert not hasattr(method, "classes_")
 
@@ -47,7 +47,7 @@ def test_it_agrees_with_scikit_learn_under_weights(ours, theirs):
     X, y = problem()
     weights = np.random.default_rng(0).integers(1, 4, len(y))
     peer = CalibratedClassifierCV(RidgeClassifier(), method=theirs, cv=FOLDS, ensemble=False)
-    model = CalibratedClassifier(RidgeClassifier(), method=ours).fit(X, y, weights)
+    model = CalibratedClassifier(RidgeClassifier(), method=ours, cv=FOLDS).fit(X, y, weights)
     assert_allclose(model.predict_proba(X), peer.fit(X, y, weights).predict_proba(X), atol=1e-4)
 
 

@@ -8,6 +8,7 @@ from sklearn import clone, config_context
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import make_classification, make_regression
 from sklearn.dummy import DummyRegressor
+from sklearn.ensemble import StackingClassifier, VotingClassifier
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
@@ -30,7 +31,11 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 import ensel
-from ensel.sklearn import EnsembleSelectionClassifier, EnsembleSelectionRegressor
+from ensel.sklearn import (
+    CalibratedClassifier,
+    EnsembleSelectionClassifier,
+    EnsembleSelectionRegressor,
+)
 
 X, Y = make_classification(150, 6, n_informative=4, weights=[0.7], flip_y=0.1, random_state=0)
 X_VALUES, VALUES = make_regression(60, 3, noise=5, random_state=0)
@@ -186,6 +191,39 @@ def test_a_candidate_that_takes_no_weights_is_named():
         model.fit(X, Y, sample_weight=Y + 1)
 
 
+def test_a_candidate_is_asked_for_its_methods_once_it_is_fitted():
+    stack = StackingClassifier([("bayes", GaussianNB())], cv=2)
+    model = EnsembleSelectionClassifier([stack], cv=FOLDS, method=ensel.select).fit(X, Y)
+    expected = np.mean([fold.predict_proba(X) for fold in model.estimators_[0].models], axis=0)
+    assert_allclose(model.predict_proba(X), expected)
+    assert CalibratedClassifier(stack, method="beta").fit(X, Y).score(X, Y) > 0.7
+    with pytest.raises(TypeError, match="has neither"):
+        EnsembleSelectionClassifier([VotingClassifier([("bayes", GaussianNB())])]).fit(X, Y)
+
+
+@pytest.mark.parametrize("candidates", [[Ridge()], None])
+def test_under_rmsle_no_prediction_is_negative(candidates):
+    counts = np.exp(X_VALUES[:, 0] * 1.5 + 2)
+    model = EnsembleSelectionRegressor(candidates, metric="rmsle", cv=2).fit(X_VALUES, counts)
+    assert Ridge().fit(X_VALUES, counts).predict(X_VALUES * 9).min() < -1
+    for own in (model, *model.estimators_):
+        assert own.predict(X_VALUES * 9).min() >= 0
+
+
+def test_folds_that_lack_the_classes_they_test_are_pointed_out():
+    y = np.repeat([0, 1, 2], 10)
+    features, message = np.eye(3)[y], "30 of 30 held-out rows are of a class, such as 0, that"
+    with pytest.raises(ValueError, match=message):
+        CalibratedClassifier(LogisticRegression(), cv=KFold(3)).fit(features, y)
+    with pytest.warns(UserWarning, match=f"{message}|no model beats|another order") as warned:
+        EnsembleSelectionClassifier([LogisticRegression()], cv=KFold(3)).fit(features, y)
+    assert message in str(warned[0].message)
+    assert CalibratedClassifier(LogisticRegression(), cv=3).fit(features, y).score(features, y) == 1
+    y[0] = 9
+    with pytest.warns(UserWarning, match="1 of 30 held-out rows are of a class, such as 9"):
+        CalibratedClassifier(LogisticRegression()).fit(features, y)
+
+
 def test_groups_stay_in_one_fold():
     model = EnsembleSelectionClassifier(
         [KNeighborsClassifier(1)], metric="accuracy", method=ensel.select
@@ -273,6 +311,10 @@ def test_a_candidates_error_names_it():
         ({"options": {"classes": [1, 0]}}, "must not hold 'classes'"),
         ({"options": {"costs": {}, "budget": 1}}, "costs lacks the model"),
         ({"options": 3}, "options must be a dict"),
+        ({"preset": "fast"}, "preset must be"),
+        ({"time_limit": 0}, "time_limit must be above 0"),
+        ({"refit": "yes"}, "refit must be True or False"),
+        ({"progress": 1}, "progress must be True, False or a function"),
         ({"max_models": 0}, "max_models must be"),
         ({"n_jobs": 0}, "n_jobs must not be 0"),
         ({"random_state": -1}, "random_state must be"),

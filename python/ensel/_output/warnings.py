@@ -1,18 +1,22 @@
 """The package's warnings: aimed at the caller, and not repeated for every fold."""
 
+import contextlib
 import contextvars
 import functools
 import os
 import re
 import sys
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import ParamSpec, TypeVar
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
 
 _given: contextvars.ContextVar[set[str] | None] = contextvars.ContextVar("given", default=None)
+_hushed: contextvars.ContextVar[tuple[type[Warning], ...]] = contextvars.ContextVar(
+    "hushed", default=()
+)
 
 
 def warn(message: str) -> None:
@@ -42,3 +46,33 @@ def warns_once(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, 
             _given.reset(token)
 
     return call
+
+
+class _MatchesHushed(type):
+    def __subclasscheck__(cls, category: type) -> bool:
+        return issubclass(category, _hushed.get())
+
+
+class _HushedWarning(Warning, metaclass=_MatchesHushed):
+    """In a filter, stands for the categories that the running thread has hushed."""
+
+
+@contextlib.contextmanager
+def allow_hushing() -> Iterator[None]:
+    """Let `hushed` act, and afterwards restore the filters, whatever threads did to them."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", _HushedWarning)
+        yield
+
+
+@contextlib.contextmanager
+def hushed(*categories: type[Warning]) -> Iterator[None]:
+    """Hide these warnings in this thread alone, within `allow_hushing`.
+
+    The filters belong to the process, so threads that each set and restore them leave them wrong.
+    """
+    token = _hushed.set(categories)
+    try:
+        yield
+    finally:
+        _hushed.reset(token)

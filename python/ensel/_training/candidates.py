@@ -11,6 +11,8 @@ from ensel._training.outputs import gives_margins
 
 Named = list[tuple[str, Any]]
 
+_SCORES = ("predict_proba", "decision_function")
+
 
 def named(estimators: Any) -> Named:
     """Return (name, estimator) pairs, or none for what is no collection. It never raises."""
@@ -40,7 +42,10 @@ def check_model(label: str, model: Any, task: str, is_prefit: bool = False) -> N
     if not is_classifier(model) or not gives_margins(model):
         return
     if not hasattr(model, "decision_function"):
-        raise TypeError(f"{label} needs predict_proba or decision_function; {model!r} has neither")
+        # A meta-estimator may learn only by fitting which of its class's methods it has.
+        if is_prefit or not any(hasattr(type(model), method) for method in _SCORES):
+            raise TypeError(f"{label} needs {' or '.join(_SCORES)}; {model!r} has neither")
+        return
     for key, value in model.get_params().items():
         if key.endswith("decision_function_shape") and value == "ovo":
             raise ValueError(f"{label} scores pairs of classes; set {key}='ovr'")

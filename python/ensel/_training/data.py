@@ -1,15 +1,18 @@
 """The rows to learn from, split into folds."""
 
 import numbers
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.utils import _safe_indexing
 
 from ensel._inputs.arguments import Floats, check_count
 from ensel._inputs.labels import as_labels
 from ensel._inputs.splits import Rows, Split, follow_cv, shuffled_folds
+from ensel._training.deadline import Deadline
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +26,21 @@ class Data:
     splits: list[Split] | None  # (train, test) pairs; None for prefit models.
     held_out: Rows  # The rows that any fold tests, in order.
     seed: int
+    metadata: Mapping[str, Any] = field(default_factory=dict)  # To route: groups, and any more.
+    deadline: Deadline = field(default_factory=Deadline)
+
+    @property
+    def weighted_rows(self) -> Rows:
+        """Every row whose weight is not 0."""
+        weights = self.sample_weight
+        return np.arange(len(self.y)) if weights is None else np.flatnonzero(weights)
+
+    def metadata_of(self, rows: Rows) -> dict[str, Any]:
+        """Return the metadata, of which any with an entry for each row is cut to these."""
+        return {
+            name: _safe_indexing(value, rows) if _length(value) == len(self.y) else value
+            for name, value in self.metadata.items()
+        }
 
     def weights_of(self, rows: Rows) -> Floats | None:
         """Return these rows' weights, if there are any."""
@@ -47,6 +65,12 @@ def split_data(
     splits = _with_weight(pairs, counted)
     held_out = np.unique(np.concatenate([test for _, test in splits]))
     return Data(X, y, weights, classes, splits, held_out, seed)
+
+
+def _length(value: Any) -> int | None:
+    if hasattr(value, "shape"):
+        return next(iter(value.shape), None)
+    return len(value) if isinstance(value, list | tuple) else None
 
 
 def _shuffled(

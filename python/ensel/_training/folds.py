@@ -1,22 +1,25 @@
 """Fitting in every fold through joblib, and pooling what the folds predict."""
 
 import functools
-import inspect
+import itertools
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn import clone, get_config
+from sklearn import clone
 from sklearn.base import is_classifier
 from sklearn.dummy import DummyClassifier
-from sklearn.pipeline import Pipeline
 from sklearn.utils.parallel import Parallel, delayed
 
 from ensel._inputs.arguments import Floats
+from ensel._output.warnings import allow_hushing
 from ensel._training.data import Data
+from ensel._training.deadline import Deadline
 from ensel._training.delivery import Parcel, delivered
+from ensel._training.metadata import fit_keywords
 
 _Key = TypeVar("_Key")
 _Result = TypeVar("_Result")
@@ -28,20 +31,35 @@ def run_folds(
     data: Data,
     n_jobs: int | None,
 ) -> Iterator[tuple[_Key, list[_Result]]]:
-    """Call ``function(*job, data, fold)`` for each job and fold; yield each job as it finishes."""
-    folds = range(len(data.splits or ()))
+    """Call ``function(*job, data, fold)`` for each job and fold; yield each job as it finishes.
+
+    Past the deadline only the first job goes on, and those that are left unfinished are lost.
+    """
+    folds, first = range(len(data.splits or ())), next(iter(jobs), None)
     results: dict[_Key, dict[int, _Result]] = defaultdict(dict)
-    with delivered(data) as parcel:
+    in_time = itertools.takewhile(lambda key: key == first or data.deadline.seconds_left > 0, jobs)
+    with allow_hushing(), delivered(data) as parcel:
         calls = (
-            delayed(_run_task)(key, fold, functools.partial(function, *job), parcel)
-            for key, job in jobs.items()
+            delayed(_run_task)(key, fold, functools.partial(function, *jobs[key]), parcel, first)
+            for key in in_time
             for fold in folds
         )
-        for key, fold, result in _streaming(n_jobs)(calls):
+        for key, fold, result in filter(None, _streaming(n_jobs)(calls)):
             results[key][fold] = result
             if len(results[key]) == len(folds):
                 finished = results.pop(key)
                 yield key, [finished[fold] for fold in folds]
+
+
+def run_once(
+    function: Callable[..., _Result],
+    jobs: Mapping[_Key, tuple[Any, ...]],
+    data: Data,
+    n_jobs: int | None,
+) -> dict[_Key, _Result]:
+    """Return ``function(*job, data, 0)`` for every job, where the one fold trains on all rows."""
+    whole = replace(data, splits=[(data.weighted_rows, np.arange(0))], deadline=Deadline())
+    return {key: result for key, (result,) in run_folds(function, jobs, whole, n_jobs)}
 
 
 def pooled(outputs: Sequence[NDArray[Any]], data: Data) -> Floats:
@@ -54,27 +72,20 @@ def pooled(outputs: Sequence[NDArray[Any]], data: Data) -> Floats:
     return mean
 
 
-def fit_clone(candidate: Any, X: Any, y: NDArray[Any], weights: Floats | None) -> Any:
-    """Return a fitted copy of the candidate, weighted if it takes weights."""
+def fit_clone(
+    candidate: Any,
+    X: Any,
+    y: NDArray[Any],
+    weights: Floats | None,
+    metadata: Mapping[str, Any] | None = None,
+) -> Any:
+    """Return a copy of the candidate, fitted with the weights and the metadata that it takes."""
     # Many classifiers refuse a single class, and there is only one thing to learn from it.
     has_one_class = is_classifier(candidate) and (y == y[0]).all()
     model = DummyClassifier() if has_one_class else clone(candidate)
-    keyword = None if weights is None else weight_keyword(model)
-    model.fit(X, y, **({} if keyword is None else {keyword: weights}))
+    given = {**(metadata or {}), **({} if weights is None else {"sample_weight": weights})}
+    model.fit(X, y, **(fit_keywords(model, given) if given else {}))
     return model
-
-
-def weight_keyword(model: Any) -> str | None:
-    """Return the keyword by which ``fit`` takes weights; a pipeline's go to its last step."""
-    if isinstance(model, Pipeline) and not get_config()["enable_metadata_routing"]:
-        step, last = model.steps[-1]
-        keyword = weight_keyword(last)
-        return keyword and f"{step}__{keyword}"
-    try:
-        inspect.signature(model.fit).bind_partial(sample_weight=None)
-    except TypeError:
-        return None
-    return "sample_weight"
 
 
 def _streaming(n_jobs: int | None) -> Any:
@@ -85,6 +96,9 @@ def _streaming(n_jobs: int | None) -> Any:
 
 
 def _run_task(
-    key: _Key, fold: int, function: Callable[[Data, int], _Result], parcel: Parcel
-) -> tuple[_Key, int, _Result]:
-    return key, fold, function(parcel.open(), fold)
+    key: _Key, fold: int, function: Callable[[Data, int], _Result], parcel: Parcel, first: _Key
+) -> tuple[_Key, int, _Result] | None:
+    data = parcel.open()
+    if key != first and data.deadline.seconds_left <= 0:
+        return None
+    return key, fold, function(data, fold)

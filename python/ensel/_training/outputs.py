@@ -12,7 +12,7 @@ _ROUNDING = 1e-6
 
 
 def gives_margins(model: Any) -> bool:
-    """Whether a classifier is read through ``decision_function``, for want of probabilities."""
+    """Whether a fitted classifier is read by ``decision_function``, for want of probabilities."""
     return not hasattr(model, "predict_proba")
 
 
@@ -33,6 +33,8 @@ def read_output(model: Any, X: Any, classes: NDArray[Any] | None, margins: bool)
         own[(own < 0) & (own > -_ROUNDING)] = 0
     elif len(seen) == 1:
         own = np.full((len(model.predict(X)), 1), np.inf)
+    elif not hasattr(model, "decision_function"):
+        raise TypeError(f"{model!r} needs predict_proba or decision_function, but has neither")
     else:
         own = np.asarray(model.decision_function(X), np.float64)
         if own.shape[1:] in ((), (1,)):

@@ -11,7 +11,8 @@ from sklearn.utils import get_tags
 
 from ensel._inputs.arguments import Floats
 from ensel._inputs.splits import Rows
-from ensel._training.folds import fit_clone, weight_keyword
+from ensel._training.folds import fit_clone
+from ensel._training.metadata import weight_keyword
 from ensel.bundling._sample import Sample, read_sample
 from ensel.bundling._settings import new_generator
 

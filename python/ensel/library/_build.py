@@ -11,13 +11,21 @@ from ensel._inputs.arguments import Seed, as_seed, count_threads
 from ensel._output.progress import Progress, ProgressOption
 from ensel._output.warnings import warn
 from ensel._training.data import Data
-from ensel._training.folds import run_folds
+from ensel._training.folds import run_folds, run_once
+from ensel._training.progress import ProgressBar
 from ensel.library._digests import digests
-from ensel.library._fits import Fit, Outcome, fit_fold, join_folds, one_thread, takes_original
+from ensel.library._fits import (
+    Fit,
+    Outcome,
+    fit_fold,
+    fit_whole,
+    join_folds,
+    one_thread,
+    takes_original,
+)
 from ensel.library._folder import Folder, Outline, is_version_1
 from ensel.library._inputs import read_data, read_recipes
 from ensel.library._library import Library
-from ensel.library._progress import ProgressBar
 from ensel.library._recipes import Recipe
 from ensel.library._schema import Schema
 
@@ -83,8 +91,10 @@ def build(
     count_threads(n_jobs)
     reporter = Progress(progress)
     schema = Schema.of(X)
-    data = read_data(X, y, task, cv, groups, as_seed(random_state), is_version_1(folder))
-    return train(data, schema, read_recipes(preset, estimators, data), folder, n_jobs, reporter)
+    is_old = is_version_1(folder)
+    data = read_data(X, y, task, cv, groups, as_seed(random_state), is_old)
+    recipes = read_recipes(preset, estimators, data, is_sized=not is_old)
+    return train(data, schema, recipes, folder, n_jobs, reporter)
 
 
 def load(folder: str | os.PathLike[str]) -> Library:
@@ -124,6 +134,20 @@ def train(
     n_jobs: int | None,
     progress: Progress,
 ) -> Library:
+    """Fit the recipes as one run, with a bar of its own."""
+    with progress:
+        bar = ProgressBar(sum(len(recipe.names) for recipe in recipes), progress)
+        return fit_recipes(data, schema, recipes, folder, n_jobs, bar)
+
+
+def fit_recipes(
+    data: Data,
+    schema: Schema,
+    recipes: list[Recipe],
+    folder: str | os.PathLike[str] | None,
+    n_jobs: int | None,
+    bar: ProgressBar,
+) -> Library:
     """Fit the recipes that the folder, if there is one, does not hold yet."""
     data = replace(data, X=schema.read(data.X, any(map(takes_original, recipes))))
     outline = Outline(data.y[data.held_out], data.held_out, data.classes, schema, len(recipes))
@@ -136,11 +160,10 @@ def train(
         outcomes = {i: outcome for i, outcome in store.outcomes().items() if store.has_models(i)}
 
     jobs = {index: (recipe,) for index, recipe in enumerate(recipes) if index not in outcomes}
-    sizes = [len(recipe.names) for recipe in recipes]
-    bar = ProgressBar(sum(sizes[index] for index in outcomes), sum(sizes), progress)
+    if outcomes:
+        bar.advance(sum(len(recipes[index].names) for index in outcomes), 0)
     # Workers that are threads share BLAS's limit, and may put it back out of turn.
-    with progress, one_thread():
-        bar.advance(0, 0)
+    with one_thread():
         for index, results in run_folds(fit_fold, jobs, data, n_jobs):
             outcome, fit = join_folds(recipes[index], results, data)
             outcomes[index] = outcome
@@ -153,6 +176,16 @@ def train(
     library = _assembled(outline, outcomes, fits if store is None else store)
     _report_failures(library)
     return library
+
+
+def refit(library: Library, data: Data, n_jobs: int | None) -> Library:
+    """Return the library with one model for each fit, trained on every row, in place of folds."""
+    names = library._by_fit(library.names)
+    jobs = {index: (library._fits[index].recipe_for_all_rows(data),) for index in names}
+    data = replace(data, X=library._schema.read(data.X, keep_original=False))
+    with one_thread():
+        fits = run_once(fit_whole, jobs, data, n_jobs)
+    return replace(library, _fits={index: fits[index].trimmed(names[index]) for index in names})
 
 
 def _assembled(

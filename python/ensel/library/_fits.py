@@ -3,24 +3,25 @@
 import contextlib
 import copy
 import functools
-import warnings
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.exceptions import ConvergenceWarning
+from sklearn import config_context
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, gen_batches
 from threadpoolctl import ThreadpoolController
 
 from ensel._inputs.splits import Rows
+from ensel._output.warnings import hushed
 from ensel._pickles import stored
 from ensel._training.data import Data
 from ensel._training.folds import pooled
 from ensel.library._encoder import Encoder
-from ensel.library._recipes import Recipe, UsersOwn
+from ensel.library._recipes import Limits, Recipe, UsersOwn
 from ensel.library._schema import CodedRows
 
 Floats32 = NDArray[np.float32]
@@ -32,7 +33,12 @@ _BLOCK_ROWS = 16_384
 class FoldModel:
     """One recipe, fitted to some of the rows."""
 
-    def __init__(self, recipe: Recipe, data: Data, rows: Rows) -> None:
+    # The seconds that it took to fit, and to predict its held-out rows.
+    fit_seconds = predict_seconds = 0.0
+
+    def __init__(self, recipe: Recipe, data: Data, fold: int) -> None:
+        assert data.splits is not None
+        rows, test = data.splits[fold]
         self.recipe = recipe
         table, y = data.X, data.y[rows]
         self._encoder = None
@@ -50,8 +56,12 @@ class FoldModel:
             y = (y - self._centre) / self._scale
         self.model = None
         if data.classes is None or len(self._seen) > 1:
-            with _quiet() if is_preset else contextlib.nullcontext():
-                self.model = recipe.fit(self._inputs(table, rows), y, data.weights_of(rows))
+            deadline = data.deadline.for_one_of(len(data.splits) - fold)
+            limits = Limits(deadline, lambda: self._held_out(data, test))
+            with _as_preset() if is_preset else contextlib.nullcontext():
+                self.model = recipe.fit_within(
+                    self._inputs(table, rows), y, data.weights_of(rows), limits
+                )
 
     def predict(self, table: CodedRows, rows: Rows | slice, stages: Sequence[int]) -> Floats32:
         """Return the shape (stages, rows), and a last axis if there are more than two classes."""
@@ -74,6 +84,15 @@ class FoldModel:
         if self.model is not None:
             smaller.model = self.recipe.trimmed(self.model, stages)
         return smaller
+
+    def _held_out(self, data: Data, rows: Rows) -> tuple[Any, ...]:
+        """Return these rows as a preset's recipe sees them, but for those of unseen classes."""
+        if data.classes is None:
+            y = (data.y[rows] - self._centre) / self._scale
+        else:
+            rows = rows[np.isin(data.y[rows], data.classes[self._seen])]
+            y = np.searchsorted(data.classes[self._seen], data.y[rows])
+        return (self._inputs(data.X, rows), y, data.weights_of(rows)) if len(rows) else ()
 
     def _inputs(self, table: CodedRows, rows: Rows | slice) -> Any:
         if self._encoder is None:
@@ -104,6 +123,17 @@ class Fit:
             blocks.append((total / len(self.folds)).astype(np.float32))
         return dict(zip(names, np.concatenate(blocks, axis=1), strict=True))
 
+    def recipe_for_all_rows(self, data: Data) -> Recipe:
+        """Return the recipe to fit once to every row, given how these folds went."""
+        assert data.splits is not None
+        n_rows, recipe = len(data.weighted_rows), self.folds[0].recipe
+        fitted = [
+            (fold.model, n_rows / len(train))
+            for fold, (train, _) in zip(self.folds, data.splits, strict=True)
+            if fold.model is not None
+        ]
+        return recipe.for_all_rows(*zip(*fitted, strict=True)) if fitted else recipe
+
     def trimmed(self, names: Sequence[str]) -> "Fit":
         """Return a copy that serves only these of its models."""
         stages = sorted(self.stages[name] for name in names)
@@ -124,13 +154,22 @@ FoldResult = tuple[FoldModel, Floats32] | str
 def fit_fold(recipe: Recipe, data: Data, fold: int) -> FoldResult:
     """Return a fold's model and its held-out predictions, or else what went wrong."""
     assert data.splits is not None
-    train, test = data.splits[fold]
     try:
         with one_thread():
-            model = FoldModel(recipe, data, train)
-            return model, model.predict(data.X, test, recipe.stages)
+            start = time.perf_counter()
+            model = FoldModel(recipe, data, fold)
+            model.fit_seconds = time.perf_counter() - start
+            held_out = model.predict(data.X, data.splits[fold][1], recipe.stages)
+            model.predict_seconds = time.perf_counter() - start - model.fit_seconds
+            return model, held_out
     except Exception as error:
         return f"{type(error).__name__}: {error}"
+
+
+def fit_whole(recipe: Recipe, data: Data, fold: int) -> Fit:
+    """Return the fit of a single fold, which has every row."""
+    with one_thread():
+        return Fit([FoldModel(recipe, data, fold)])
 
 
 def join_folds(recipe: Recipe, results: list[FoldResult], data: Data) -> tuple[Outcome, Fit | None]:
@@ -167,9 +206,7 @@ def _thread_pools() -> Any:
 
 
 @contextlib.contextmanager
-def _quiet() -> Iterator[None]:
+def _as_preset() -> Iterator[None]:
     """Hide warnings about settings that the user did not choose. Selection judges the result."""
-    with warnings.catch_warnings():
-        for category in (ConvergenceWarning, RuntimeWarning, UserWarning):
-            warnings.simplefilter("ignore", category)
+    with hushed(RuntimeWarning, UserWarning), config_context(enable_metadata_routing=False):
         yield

@@ -22,6 +22,7 @@ from ensel._training.candidates import check_model, named
 from ensel._training.data import Data, split_data
 from ensel.library._presets import PRESETS, Plan, preset_recipes
 from ensel.library._recipes import Recipe, UsersOwn
+from ensel.library._sizing import sized_recipes
 
 _MOST_IMPLIED_CLASSES = 30
 
@@ -52,14 +53,16 @@ def read_data(
     return split_data(X, targets, None, classes, cv, groups, seed)
 
 
-def read_recipes(preset: str | None, estimators: Any, data: Data) -> list[Recipe]:
+def read_recipes(
+    preset: str | None, estimators: Any, data: Data, is_sized: bool = True
+) -> list[Recipe]:
     """Return the preset's recipes, and then one for each of the user's estimators."""
     n_classes = 0 if data.classes is None else len(data.classes)
     recipes = []
     if preset is not None:
-        recipes = preset_recipes(
-            Plan(check_choice("preset", preset, PRESETS), n_classes, data.seed)
-        )
+        plan = Plan(check_choice("preset", preset, PRESETS), n_classes, data.seed)
+        n_rows = max(len(train) for train, _ in data.splits or ())
+        recipes = sized_recipes(plan, n_rows) if is_sized else preset_recipes(plan)
     if estimators is not None and not isinstance(estimators, list | tuple | dict):
         raise TypeError(
             "estimators must be a list of estimators or of (name, estimator) pairs, or a dict; "

@@ -115,6 +115,14 @@ class Library:
             f"{'' if self.complete else ', unfinished'})"
         )
 
+    def _seconds(self) -> dict[str, tuple[float, float]]:
+        """Return the time that each model's fit took to train, and to predict the held-out rows."""
+        folds = {name: self._fits[index].folds for name, index in self._fit_of.items()}
+        return {
+            name: (sum(fold.fit_seconds for fold in own), sum(fold.predict_seconds for fold in own))
+            for name, own in folds.items()
+        }
+
     def _read_names(self, models: Any) -> list[str]:
         if isinstance(models, Ensemble):
             models = models.members

@@ -6,9 +6,9 @@ each of which occurs. Its outputs are values, or one column of probabilities a c
 
 import copy
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,8 +22,18 @@ from sklearn.utils import gen_batches
 
 from ensel._inputs.arguments import Floats
 from ensel._pickles import stored
+from ensel._training.deadline import Deadline
 from ensel._training.folds import fit_clone
 from ensel._training.outputs import gives_margins, read_output
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What may end a fit early."""
+
+    deadline: Deadline = field(default_factory=Deadline)
+    # Returns the fold's held-out X, y and weights, or nothing if there are none.
+    held_out: Callable[[], tuple[Any, ...]] = tuple
 
 
 @stored("ensel.library.Recipe")
@@ -47,6 +57,14 @@ class Recipe:
     def fit(self, X: Any, y: NDArray[Any], weights: Floats | None) -> Any:
         """Return whatever `outputs` needs."""
         return fit_clone(self.estimator, X, y, weights)
+
+    def fit_within(self, X: Any, y: NDArray[Any], weights: Floats | None, limits: Limits) -> Any:
+        """Fit as `fit` does, or less far if the recipe can stop early."""
+        return self.fit(X, y, weights)
+
+    def for_all_rows(self, models: Sequence[Any], growths: Sequence[float]) -> Self:
+        """Return the recipe for a refit, on so many times the rows of each of these fold models."""
+        return self
 
     def outputs(self, model: Any, X: Any, stages: Sequence[int]) -> Iterator[Floats]:
         """Yield the predictions at these stages, which are some of the recipe's, in order."""
@@ -85,13 +103,24 @@ class Forest(Recipe):
     stage_name = "trees"
 
     def fit(self, X: Floats, y: NDArray[Any], weights: Floats | None) -> Any:
-        return super().fit(X, y, weights).estimators_
+        return self.fit_within(X, y, weights, Limits())
+
+    def fit_within(self, X: Floats, y: NDArray[Any], weights: Floats | None, limits: Limits) -> Any:
+        forest = clone(self.estimator).set_params(warm_start=True)
+
+        def extend(size: int) -> bool:
+            forest.set_params(n_estimators=size).fit(X, y, weights)
+            return True
+
+        limits.deadline.grow(extend, self.estimator.n_estimators)
+        return forest.estimators_
 
     def outputs(self, model: Any, X: Floats, stages: Sequence[int]) -> Iterator[Floats]:
         rows = X.astype(np.float32)
         read = "predict_proba" if is_classifier(self.estimator) else "predict"
+        sizes = [min(size, len(model)) for size in stages]
         totals = itertools.accumulate(getattr(tree, read)(rows, False) for tree in model)
-        return (total / size for size, total in zip(stages, _at(stages, totals), strict=True))
+        return (total / size for size, total in zip(sizes, _at(sizes, totals), strict=True))
 
     def trimmed(self, model: Any, stages: Sequence[int]) -> Any:
         return model[: stages[-1]]
@@ -103,7 +132,7 @@ class AdaBoost(Forest):
 
     stage_name = "rounds"
 
-    def fit(self, X: Floats, y: NDArray[Any], weights: Floats | None) -> Any:
+    def fit_within(self, X: Floats, y: NDArray[Any], weights: Floats | None, limits: Limits) -> Any:
         model = fit_clone(self.estimator, X.astype(np.float32, order="F"), y, weights)
         return list(zip(model.estimators_, model.estimator_weights_, strict=False))
 
@@ -124,6 +153,9 @@ class NeuralNet(Recipe):
     stage_name = "epochs"
 
     def fit(self, X: Floats, y: NDArray[Any], weights: Floats | None) -> Any:
+        return self.fit_within(X, y, weights, Limits())
+
+    def fit_within(self, X: Floats, y: NDArray[Any], weights: Floats | None, limits: Limits) -> Any:
         net = clone(self.estimator)
         # With a number for a seed, every epoch would shuffle the rows alike.
         net.set_params(
@@ -136,10 +168,14 @@ class NeuralNet(Recipe):
             net.partial_fit(X, y, sample_weight=weights, **classes)
             if len(net.loss_curve_) < epoch:  # scikit-learn swallows Ctrl-C here.
                 raise KeyboardInterrupt
-            if epoch in self.stages:
-                copies[epoch] = kept = copy.copy(net)
+            is_late = limits.deadline.seconds_left <= 0
+            if epoch in self.stages or is_late:
+                kept = copy.copy(net)
                 kept.coefs_, kept.intercepts_ = copy.deepcopy((net.coefs_, net.intercepts_))
                 kept._optimizer = kept._best_coefs = kept._best_intercepts = None
+                copies |= {stage: kept for stage in self.stages if stage >= epoch}
+            if is_late:
+                break
         return copies
 
     def outputs(self, model: Any, X: Floats, stages: Sequence[int]) -> Iterator[Floats]:

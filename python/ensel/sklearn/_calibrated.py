@@ -9,11 +9,14 @@ from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ensel._inputs.arguments import Floats, check_choice
-from ensel._training.outputs import gives_margins, made_finite, read_output
+from ensel._output.progress import Progress
+from ensel._output.warnings import warn
+from ensel._training.outputs import made_finite, read_output
+from ensel._training.progress import ProgressBar
 from ensel.calibration import Beta, Isotonic, Platt, Temperature, VennAbers
 from ensel.sklearn._candidates import check_candidate, with_inputs_of
-from ensel.sklearn._data import read_data
-from ensel.sklearn._training import fit_folds, fit_rows, pool
+from ensel.sklearn._data import read_data, router_for
+from ensel.sklearn._training import describe_unseen, fit_folds, pool, refit_models, unseen_classes
 
 _Calibrator = Platt | Isotonic | Beta | Temperature | VennAbers
 
@@ -79,12 +82,13 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator): 
         sample_weight: ArrayLike | None = None,
         *,
         groups: ArrayLike | None = None,
+        **metadata: Any,
     ) -> Self:
         """Fit the calibrator, and the classifier unless it is prefit.
 
         Parameters
         ----------
-        X, y, sample_weight, groups
+        X, y, sample_weight, groups, **metadata
             As for `EnsembleSelectionClassifier.fit`.
 
         Returns
@@ -92,19 +96,24 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator): 
         self
         """
         check_candidate("estimator", self.estimator, self)
-        calibrator = self._new_calibrator()
+        self._new_calibrator(margins=False)  # A mistake in the method costs no training.
         candidates = {"estimator": self.estimator}
-        data = read_data(self, candidates.items(), X, y, sample_weight, groups)
+        data = read_data(self, candidates.items(), X, y, sample_weight, groups, metadata)
 
-        folds = fit_folds(candidates, data, self.n_jobs)["estimator"]
-        scores, self._margin_limits = pool(self.estimator, folds, data)
-        rows = data.held_out
+        is_unseen = unseen_classes(data)
+        if is_unseen.mean() > 0.5:
+            raise ValueError(describe_unseen(data, is_unseen))
+        if is_unseen.any():
+            warn(describe_unseen(data, is_unseen))
+
+        folds = fit_folds(candidates, data, self.n_jobs, ProgressBar(1, Progress(False)))
+        scores, self._margin_limits = pool(folds["estimator"], data)
+        calibrator, rows = self._new_calibrator(self._margin_limits is not None), data.held_out
         calibrator.fit(scores, data.y[rows], data.weights_of(rows), classes=data.classes)
         if data.splits is None:
             self.estimator_ = self.estimator
         else:
-            weights = np.ones(len(data.y)) if data.sample_weight is None else data.sample_weight
-            self.estimator_ = fit_rows(self.estimator, data, np.flatnonzero(weights))
+            self.estimator_ = refit_models(candidates, data, n_jobs=1)["estimator"]
         self.calibrator_ = calibrator
         self.classes_ = np.asarray(data.classes)
         return self
@@ -122,11 +131,15 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator): 
         likeliest = self.predict_proba(X).argmax(axis=1)
         return np.asarray(self.classes_[likeliest])
 
+    def get_metadata_routing(self) -> Any:
+        """Return what `fit` and the classifier request, for scikit-learn's metadata routing."""
+        return router_for(self, [self.estimator])
+
     def __sklearn_tags__(self) -> Any:
         return with_inputs_of([self.estimator], super().__sklearn_tags__())
 
-    def _new_calibrator(self) -> _Calibrator:
-        method, margins, n_jobs = self.method, gives_margins(self.estimator), self.n_jobs
+    def _new_calibrator(self, margins: bool) -> _Calibrator:
+        method, n_jobs = self.method, self.n_jobs
         if not isinstance(method, _Calibrator):
             by_name: dict[str, _Calibrator] = {
                 "platt": Platt(logit=not margins, n_jobs=n_jobs),

@@ -16,10 +16,13 @@ from sklearn.utils import get_tags
 
 from ensel._training.candidates import Named, check_model, is_estimator, named
 
+# Candidates could have these names before they were arguments, and so still can.
+_FREE_NAMES = {"preset", "time_limit", "refit", "progress"}
+
 
 def read_candidates(owner: Any) -> dict[str, Any]:
     """Return the owner's checked ``estimators`` by name, without those set to "drop"."""
-    pairs, reserved = named(owner.estimators), owner.get_params(deep=False)
+    pairs, reserved = named(owner.estimators), owner.get_params(deep=False).keys() - _FREE_NAMES
     for name, _ in pairs:
         if not isinstance(name, str) or "__" in name or name in reserved:
             raise ValueError(

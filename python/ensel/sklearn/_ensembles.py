@@ -1,29 +1,43 @@
 """Ensemble selection as a scikit-learn classifier and regressor."""
 
+import math
+import time
 from collections.abc import Callable, Mapping
 from typing import Any, Self
 
 import numpy as np
+from joblib import effective_n_jobs
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_regressor
 from sklearn.utils import Bunch
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ensel import Ensemble, Metric, Selector, auto_select, select
-from ensel._inputs.arguments import Floats
+from ensel._inputs.arguments import Floats, check_flag, check_number, count_threads
 from ensel._inputs.metric import as_metric
+from ensel._output.progress import Progress, ProgressOption
+from ensel._output.warnings import warn
 from ensel._training.candidates import named
 from ensel._training.data import Data
+from ensel._training.deadline import Deadline
 from ensel.sklearn._candidates import read_candidates, search_candidates, with_inputs_of
-from ensel.sklearn._data import read_data
-from ensel.sklearn._preset import Preset, members_of, with_all_columns
-from ensel.sklearn._training import train_members
+from ensel.sklearn._data import read_data, router_for
+from ensel.sklearn._leaderboard import leaderboard
+from ensel.sklearn._lineup import Lineup
+from ensel.sklearn._preset import with_all_columns
+from ensel.sklearn._training import describe_unseen, unseen_classes
 
 _SET_BY_FIT = ("predictions", "y", "sample_weight", "classes", "names", "model_axis")
+_FEW_ROWS = 0.1  # A rare class may be missing from a fold without a word.
+_TRAINING_SHARE = 0.9
+_REFIT_FOLDS = 1.5
+_LEAST_SECONDS = 0.1  # For selection, even if training has used up the time.
 
 
 class _EnsembleSelection(BaseEstimator):  # type: ignore[misc]
     """What the classifier and the regressor share."""
+
+    _state_version = 2
 
     def __init__(
         self,
@@ -34,6 +48,10 @@ class _EnsembleSelection(BaseEstimator):  # type: ignore[misc]
         method: Callable[..., Ensemble],
         options: Mapping[str, Any] | None,
         max_models: int | None,
+        preset: str | None,
+        time_limit: float | None,
+        refit: bool,
+        progress: ProgressOption,
         n_jobs: int | None,
         random_state: Any,
     ) -> None:
@@ -43,6 +61,10 @@ class _EnsembleSelection(BaseEstimator):  # type: ignore[misc]
         self.method = method
         self.options = options
         self.max_models = max_models
+        self.preset = preset
+        self.time_limit = time_limit
+        self.refit = refit
+        self.progress = progress
         self.n_jobs = n_jobs
         self.random_state = random_state
 
@@ -72,6 +94,7 @@ class _EnsembleSelection(BaseEstimator):  # type: ignore[misc]
         sample_weight: ArrayLike | None = None,
         *,
         groups: ArrayLike | None = None,
+        **metadata: Any,
     ) -> Self:
         """Train the candidates, select on their held-out predictions, and keep the members.
 
@@ -85,13 +108,17 @@ class _EnsembleSelection(BaseEstimator):  # type: ignore[misc]
             Counts, for both training and selection.
         groups : array-like of shape (samples,), optional
             Rows of one group stay in one fold.
+        **metadata
+            With scikit-learn's metadata routing on, whatever else a candidate's fit requests.
 
         Returns
         -------
         self
         """
+        deadline = self._start_clock()
         candidates = {} if self.estimators is None else read_candidates(self)
-        data = read_data(self, candidates.items(), X, y, sample_weight, groups)
+        data = read_data(self, candidates.items(), X, y, sample_weight, groups, metadata)
+        refits = self._read_refit(data)
         options = self._read_options(data.seed)
         targets = {
             "y": data.y[data.held_out],
@@ -99,22 +126,25 @@ class _EnsembleSelection(BaseEstimator):  # type: ignore[misc]
             "sample_weight": data.weights_of(data.held_out),
             "classes": data.classes,
         }
-        if candidates:
-            self._rehearse(list(candidates), data, targets, options)
-            members, predictions = train_members(candidates, data, self.n_jobs)
-            self.ensemble_ = self.method(predictions, **targets, **options)
-            self.library_ = None
-        else:
-            preset = Preset(data)
-            self._rehearse(preset.names, data, targets, options)
-            library = preset.train(self.n_jobs)
-            predictions = with_all_columns(library, library.predictions)
-            self.ensemble_ = self.method(predictions, **targets, **options)
-            self.library_ = library.keep(self.ensemble_)
-            members = members_of(self.library_, self.library_.names)
+        lineup = Lineup(candidates, self._read_preset(data), data)
+        self._rehearse(lineup.names, data, targets, options)
+        if (is_unseen := unseen_classes(data)).mean() > _FEW_ROWS:
+            warn(describe_unseen(data, is_unseen))
+
+        # A refit takes about as long as one more fold.
+        n_folds = len(data.splits or [None])
+        before_refit = deadline.share(n_folds / (n_folds + _REFIT_FOLDS * refits))
+        with Progress(self.progress) as progress:
+            lowest = _lowest_value(self.metric, data)
+            lineup.train(self.n_jobs, before_refit.share(_TRAINING_SHARE), progress, lowest)
+        options = _for_those_trained(options, lineup, before_refit)
+        self.ensemble_ = self.method(lineup.predictions, **targets, **options)
+        self.leaderboard_ = leaderboard(lineup, self.ensemble_, targets, self.n_jobs)
+
         weights = self.ensemble_.members
-        self.named_estimators_ = Bunch(**{name: members[name] for name in weights})
-        self.estimators_ = [members[name] for name in weights]
+        members, self.library_ = lineup.keep(weights, refits, self.n_jobs)
+        self.named_estimators_ = Bunch(**members)
+        self.estimators_ = list(members.values())
         self.weights_ = np.array(list(weights.values()))
         if data.classes is not None:
             self.classes_ = data.classes
@@ -145,15 +175,41 @@ class _EnsembleSelection(BaseEstimator):  # type: ignore[misc]
         super().set_params(**parameters)
         return self
 
+    def get_metadata_routing(self) -> Any:
+        """Return what `fit` and the candidates request, for scikit-learn's metadata routing."""
+        return router_for(self, [model for _, model in named(self.estimators)])
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        added = {"preset": None, "time_limit": None, "refit": False, "progress": False}
+        super().__setstate__(added | state)
+
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "ensemble_")
 
     def __sklearn_tags__(self) -> Any:
         models = [model for _, model in named(self.estimators)]
         tags = with_inputs_of(models, super().__sklearn_tags__())
-        if self.estimators is None:
-            tags.input_tags.sparse, tags.input_tags.string = False, True
+        if self.estimators is None or self.preset is not None:
+            tags.input_tags.sparse, tags.input_tags.string = False, self.estimators is None
         return tags
+
+    def _start_clock(self) -> Deadline:
+        if self.time_limit is None:
+            return Deadline()
+        if not (seconds := check_number("time_limit", self.time_limit)) > 0:
+            raise ValueError(f"time_limit must be above 0 seconds; got {seconds}")
+        count_threads(self.n_jobs)
+        return Deadline(time.time() + seconds, effective_n_jobs(self.n_jobs))
+
+    def _read_refit(self, data: Data) -> bool:
+        if check_flag("refit", self.refit) and data.splits is None:
+            raise ValueError("refit does not apply with cv='prefit'; leave it out")
+        return bool(self.refit)
+
+    def _read_preset(self, data: Data) -> str | None:
+        if self.preset is not None and data.splits is None:
+            raise ValueError("preset does not apply with cv='prefit'; leave it out")
+        return "quick" if self.preset is None and self.estimators is None else self.preset
 
     def _read_options(self, seed: int) -> dict[str, Any]:
         if self.method is not auto_select and self.method is not select:
@@ -194,12 +250,31 @@ class _EnsembleSelection(BaseEstimator):  # type: ignore[misc]
     def _blend(self, X: Any) -> Floats:
         check_is_fitted(self)
         # The members go first, since they know better what is wrong with X.
-        if self.library_ is None:
-            predictions = {name: own.predict(X) for name, own in self.named_estimators_.items()}
-        else:  # Members that come from one fit are run together.
-            predictions = with_all_columns(self.library_, self.library_.predict(X))
+        members, predictions = self.named_estimators_, {}
+        if self.library_ is not None and self.library_.names:  # Stages of one fit run together.
+            together = with_all_columns(self.library_, self.library_.predict(X))
+            predictions = {name: own.clip(members[name]._lowest) for name, own in together.items()}
+        predictions |= {
+            name: members[name].predict(X) for name in members if name not in predictions
+        }
         validate_data(self, X, reset=False, skip_check_array=True)
         return self.ensemble_.predict(predictions, n_jobs=self.n_jobs)
+
+
+def _lowest_value(metric: str | Metric, data: Data) -> float:
+    """Return the value that predictions are raised to, where the metric cannot score every one."""
+    return min(float(data.y.min()), 0.0) if as_metric(metric).name == "rmsle" else -np.inf
+
+
+def _for_those_trained(options: dict[str, Any], lineup: Lineup, end: Deadline) -> dict[str, Any]:
+    """Return the method's options for the candidates that finished, and the time that is left."""
+    options = dict(options)
+    if isinstance(options.get("costs"), list | tuple | np.ndarray):
+        options["costs"] = dict(zip(lineup.names, options["costs"], strict=True))
+    if math.isfinite(end.seconds_left):
+        left = max(end.seconds_left, _LEAST_SECONDS)
+        options["time_limit"] = min(left, options.get("time_limit") or left)
+    return options
 
 
 class EnsembleSelectionClassifier(ClassifierMixin, _EnsembleSelection):  # type: ignore[misc]
@@ -212,7 +287,7 @@ class EnsembleSelectionClassifier(ClassifierMixin, _EnsembleSelection):  # type:
     ----------
     estimators : list of (name, estimator), list of estimators, or dict, optional
         The candidates. One with only ``decision_function`` is Platt-scaled on its held-out scores.
-        By default, the "quick" preset of `ensel.library`, which takes text and missing values.
+        By default, the models of ``preset``.
     metric : str or ensel.Metric, default "log_loss"
         What to optimise.
     cv : int, splitter, (train, test) pairs or "prefit", default 5
@@ -224,6 +299,17 @@ class EnsembleSelectionClassifier(ClassifierMixin, _EnsembleSelection):  # type:
         Its further keywords, such as ``steps`` and ``bags``, or ``costs`` and ``budget``.
     max_models : int, optional
         The most members to keep.
+    preset : {"quick", "medium", "full"}, optional
+        Models of `ensel.library`, which take text and missing values, beside any ``estimators``.
+        Without those, "quick".
+    time_limit : float, optional
+        Seconds for the whole fit. Candidates are trained in order, a preset's most promising
+        first, and those that it leaves unfinished are left out. The first always finishes.
+    refit : bool, default False
+        Whether to train each member again on all the rows, in place of its fold models. Use it
+        when the folds are in time order.
+    progress : bool or function, default False
+        Whether to draw a bar on standard error; or ``function(done, planned)``, told of models.
     n_jobs : int, optional
         The joblib workers for training, by default one, and the most threads for selection, by
         default every usable CPU.
@@ -240,8 +326,11 @@ class EnsembleSelectionClassifier(ClassifierMixin, _EnsembleSelection):  # type:
         Their weights, which sum to 1.
     ensemble_ : ensel.Ensemble
         The selection, which blends the members and holds any calibrators and threshold.
+    leaderboard_ : dict of dicts
+        For "score", "weight", "fit_time" and "predict_time", each candidate's by name, best
+        first. The score is on the held-out rows, and the times are seconds over all the folds.
     library_ : ensel.library.Library or None
-        The members, if they come from the preset.
+        The members that come from the preset, if there is one.
     classes_ : ndarray
         The labels, sorted.
 
@@ -266,6 +355,10 @@ class EnsembleSelectionClassifier(ClassifierMixin, _EnsembleSelection):  # type:
         method: Callable[..., Ensemble] = auto_select,
         options: Mapping[str, Any] | None = None,
         max_models: int | None = None,
+        preset: str | None = None,
+        time_limit: float | None = None,
+        refit: bool = False,
+        progress: ProgressOption = False,
         n_jobs: int | None = None,
         random_state: Any = 0,
     ) -> None:
@@ -276,6 +369,10 @@ class EnsembleSelectionClassifier(ClassifierMixin, _EnsembleSelection):  # type:
             method=method,
             options=options,
             max_models=max_models,
+            preset=preset,
+            time_limit=time_limit,
+            refit=refit,
+            progress=progress,
             n_jobs=n_jobs,
             random_state=random_state,
         )
@@ -301,12 +398,13 @@ class EnsembleSelectionRegressor(RegressorMixin, _EnsembleSelection):  # type: i
     ----------
     metric : str or ensel.Metric, default "rmse"
         What to optimise.
-    estimators, cv, method, options, max_models, n_jobs, random_state
+    estimators, cv, method, options, max_models, preset, time_limit, refit, progress, n_jobs, \
+random_state
         As for `EnsembleSelectionClassifier`.
 
     Attributes
     ----------
-    estimators_, named_estimators_, weights_, ensemble_, library_
+    estimators_, named_estimators_, weights_, ensemble_, leaderboard_, library_
         As for `EnsembleSelectionClassifier`.
 
     Examples
@@ -327,6 +425,10 @@ class EnsembleSelectionRegressor(RegressorMixin, _EnsembleSelection):  # type: i
         method: Callable[..., Ensemble] = auto_select,
         options: Mapping[str, Any] | None = None,
         max_models: int | None = None,
+        preset: str | None = None,
+        time_limit: float | None = None,
+        refit: bool = False,
+        progress: ProgressOption = False,
         n_jobs: int | None = None,
         random_state: Any = 0,
     ) -> None:
@@ -337,6 +439,10 @@ class EnsembleSelectionRegressor(RegressorMixin, _EnsembleSelection):  # type: i
             method=method,
             options=options,
             max_models=max_models,
+            preset=preset,
+            time_limit=time_limit,
+            refit=refit,
+            progress=progress,
             n_jobs=n_jobs,
             random_state=random_state,
         )

@@ -19,8 +19,8 @@ class Member:
     Attributes
     ----------
     models : list of estimators
-        The fitted model of each fold, or the one prefit model. A member from the default preset
-        has one entry, which stands for all its folds.
+        The fitted model of each fold, or the one prefit model. A member from a preset has one
+        entry, which stands for all its folds. After a refit there is one, trained on every row.
 
     Examples
     --------
@@ -36,6 +36,7 @@ class Member:
     _classes: NDArray[Any] | None = field(repr=False)
     _margin_limits: tuple[float, float] | None = field(repr=False)  # None unless it has margins.
     _sigmoid: Platt | None = field(default=None, repr=False)
+    _lowest: float = field(default=-np.inf, repr=False)  # The least that the metric can score.
 
     def predict(self, X: Any) -> Floats:
         """Return the mean of the models' values, or of their class probabilities.
@@ -48,4 +49,6 @@ class Member:
         )
         total = functools.reduce(np.add, (made_finite(output, limits) for output in outputs))
         mean: Floats = total / len(self.models)
-        return mean if self._sigmoid is None else self._sigmoid.predict(mean)
+        return (
+            np.maximum(mean, self._lowest) if self._sigmoid is None else self._sigmoid.predict(mean)
+        )

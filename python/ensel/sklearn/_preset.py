@@ -1,4 +1,4 @@
-"""The default preset of `ensel.library`, as the candidates of an estimator that is given none."""
+"""The models of a preset of `ensel.library`, as the members of an estimator."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -8,27 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ensel._inputs.arguments import Floats
-from ensel._output.progress import Progress
 from ensel._pickles import stored
-from ensel._training.data import Data
 from ensel.library import Library
-from ensel.library._build import train
-from ensel.library._inputs import read_recipes
-from ensel.library._schema import Schema
 from ensel.sklearn._member import Member
-
-
-class Preset:
-    """The preset's recipes for this data."""
-
-    def __init__(self, data: Data) -> None:
-        self._data, self._schema = data, Schema.of(data.X)
-        self._recipes = read_recipes("quick", None, data)
-        self.names = [name for recipe in self._recipes for name in recipe.names]
-
-    def train(self, n_jobs: int | None) -> Library:
-        """Return the trained library."""
-        return train(self._data, self._schema, self._recipes, None, n_jobs, Progress(False))
 
 
 def with_all_columns(library: Library, predictions: dict[str, Any]) -> dict[str, Floats]:

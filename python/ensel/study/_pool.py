@@ -34,7 +34,9 @@ def train_pool(
     """
     split = np.arange(n_train), np.arange(n_train, len(y))
     data = read_data(X, y, None, [split], None, seed)
-    recipes = read_recipes(models, None, data) if isinstance(models, str) else models
+    recipes = (
+        read_recipes(models, None, data, is_sized=False) if isinstance(models, str) else models
+    )
     # The study's library has only its ten published families.
     recipes = [recipe for recipe in recipes if not recipe.name.startswith("bundling/")]
     built = train(

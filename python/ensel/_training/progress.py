@@ -10,9 +10,16 @@ _WIDTH = 24
 class ProgressBar:
     """Counts models, and the time since it was made."""
 
-    def __init__(self, done: int, total: int, progress: Progress) -> None:
-        self._done, self._failed, self._total, self._progress = done, 0, total, progress
+    def __init__(self, total: int, progress: Progress) -> None:
+        self._done, self._failed, self._total, self._progress = 0, 0, total, progress
         self._start = time.monotonic()
+        self.advance(0, 0)
+
+    def finish(self) -> None:
+        """Plan no more than is done, if time ran out."""
+        if self._done < self._total:
+            self._total = self._done
+            self.advance(0, 0)
 
     def advance(self, trained: int, failed: int) -> None:
         """Count more models, and draw the bar again."""
