@@ -201,10 +201,14 @@ def test_a_candidate_is_asked_for_its_methods_once_it_is_fitted():
         EnsembleSelectionClassifier([VotingClassifier([("bayes", GaussianNB())])]).fit(X, Y)
 
 
-@pytest.mark.parametrize("candidates", [[Ridge()], None])
-def test_under_rmsle_no_prediction_is_negative(candidates):
+@pytest.mark.parametrize(
+    ("candidates", "metric"),
+    [([Ridge()], "rmsle"), (None, "rmsle"), ([Ridge()], "poisson_deviance")],
+)
+@pytest.mark.filterwarnings("ignore:no model beats")
+def test_no_prediction_is_negative_if_the_metric_cannot_score_that(candidates, metric):
     counts = np.exp(X_VALUES[:, 0] * 1.5 + 2)
-    model = EnsembleSelectionRegressor(candidates, metric="rmsle", cv=2).fit(X_VALUES, counts)
+    model = EnsembleSelectionRegressor(candidates, metric=metric, cv=2).fit(X_VALUES, counts)
     assert Ridge().fit(X_VALUES, counts).predict(X_VALUES * 9).min() < -1
     for own in (model, *model.estimators_):
         assert own.predict(X_VALUES * 9).min() >= 0

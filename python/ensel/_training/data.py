@@ -26,6 +26,7 @@ class Data:
     splits: list[Split] | None  # (train, test) pairs; None for prefit models.
     held_out: Rows  # The rows that any fold tests, in order.
     seed: int
+    groups: NDArray[Any] | None = None
     metadata: Mapping[str, Any] = field(default_factory=dict)  # To route: groups, and any more.
     deadline: Deadline = field(default_factory=Deadline)
 

@@ -20,9 +20,9 @@ from ensel._inputs.arguments import as_finite_vector, check_choice, check_same_i
 from ensel._inputs.labels import as_labels
 from ensel._training.candidates import check_model, named
 from ensel._training.data import Data, split_data
-from ensel.library._presets import PRESETS, Plan, preset_recipes
+from ensel.library._presets import PRESETS, Plan
 from ensel.library._recipes import Recipe, UsersOwn
-from ensel.library._sizing import sized_recipes
+from ensel.library._sizing import sized_recipes, unsized_recipes
 
 _MOST_IMPLIED_CLASSES = 30
 
@@ -62,7 +62,7 @@ def read_recipes(
     if preset is not None:
         plan = Plan(check_choice("preset", preset, PRESETS), n_classes, data.seed)
         n_rows = max(len(train) for train, _ in data.splits or ())
-        recipes = sized_recipes(plan, n_rows) if is_sized else preset_recipes(plan)
+        recipes = sized_recipes(plan, n_rows) if is_sized else unsized_recipes(plan)
     if estimators is not None and not isinstance(estimators, list | tuple | dict):
         raise TypeError(
             "estimators must be a list of estimators or of (name, estimator) pairs, or a dict; "

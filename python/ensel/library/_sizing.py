@@ -41,6 +41,11 @@ def sized_recipes(plan: Plan, n_rows: int) -> list[Recipe]:
     return sized
 
 
+def unsized_recipes(plan: Plan) -> list[Recipe]:
+    """Return the grid that never changes: that of the study, and of folders in format version 1."""
+    return [recipe for recipe in preset_recipes(plan) if "svm_by_likelihood" not in recipe.name]
+
+
 def _quick(plan: Plan, n_rows: int) -> Iterator[Recipe]:
     leaves, is_many = _leaves(n_rows), plan.n_classes > 2
     yield _booster(plan, leaves, 0.07, 0.5)

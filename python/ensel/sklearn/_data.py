@@ -13,6 +13,7 @@ from sklearn.utils.multiclass import check_classification_targets, unique_labels
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ensel._inputs.arguments import as_seed, as_weights
+from ensel._inputs.labels import as_labels
 from ensel._training.candidates import is_estimator
 from ensel._training.data import Data, split_data
 from ensel._training.metadata import is_routing, routing_of
@@ -59,10 +60,11 @@ def read_data(
 
     routed = {**metadata, **({} if groups is None else {"groups": groups})} if is_routing() else {}
     lists_rows = isinstance(owner.cv, Iterable) and not hasattr(owner.cv, "split")
-    if lists_rows and is_routing() and _requested(models, ["groups"]):
-        groups = None  # They are for the candidates alone.
-    data = split_data(X, targets, weights, classes, owner.cv, groups, seed)
-    return replace(data, metadata=routed)
+    is_for_candidates = lists_rows and is_routing() and _requested(models, ["groups"])
+    for_folds = None if is_for_candidates else groups
+    data = split_data(X, targets, weights, classes, owner.cv, for_folds, seed)
+    labels = None if groups is None else as_labels("groups", groups)
+    return replace(data, groups=labels, metadata=routed)
 
 
 def router_for(owner: Any, models: Iterable[Any]) -> Any:

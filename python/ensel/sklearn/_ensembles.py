@@ -1,5 +1,6 @@
 """Ensemble selection as a scikit-learn classifier and regressor."""
 
+import contextlib
 import math
 import time
 from collections.abc import Callable, Mapping
@@ -12,7 +13,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_regr
 from sklearn.utils import Bunch
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ensel import Ensemble, Metric, Selector, auto_select, select
+from ensel import Ensemble, Metric, Selector, auto_select, score_models, select
 from ensel._inputs.arguments import Floats, check_flag, check_number, count_threads
 from ensel._inputs.metric import as_metric
 from ensel._output.progress import Progress, ProgressOption
@@ -27,8 +28,9 @@ from ensel.sklearn._lineup import Lineup
 from ensel.sklearn._preset import with_all_columns
 from ensel.sklearn._training import describe_unseen, unseen_classes
 
-_SET_BY_FIT = ("predictions", "y", "sample_weight", "classes", "names", "model_axis")
+_SET_BY_FIT = ("predictions", "y", "sample_weight", "groups", "classes", "names", "model_axis")
 _FEW_ROWS = 0.1  # A rare class may be missing from a fold without a word.
+_SHARE_OF_THE_MEAN = 1e-3  # The least prediction, where it must be above 0.
 _TRAINING_SHARE = 0.9
 _REFIT_FOLDS = 1.5
 _LEAST_SECONDS = 0.1  # For selection, even if training has used up the time.
@@ -107,7 +109,7 @@ class _EnsembleSelection(BaseEstimator):  # type: ignore[misc]
         sample_weight : array-like of shape (samples,), optional
             Counts, for both training and selection.
         groups : array-like of shape (samples,), optional
-            Rows of one group stay in one fold.
+            Rows of one group stay in one fold, and in one bag of the selection.
         **metadata
             With scikit-learn's metadata routing on, whatever else a candidate's fit requests.
 
@@ -125,6 +127,7 @@ class _EnsembleSelection(BaseEstimator):  # type: ignore[misc]
             "metric": self.metric,
             "sample_weight": data.weights_of(data.held_out),
             "classes": data.classes,
+            "groups": None if data.groups is None else data.groups[data.held_out],
         }
         lineup = Lineup(candidates, self._read_preset(data), data)
         self._rehearse(lineup.names, data, targets, options)
@@ -135,7 +138,7 @@ class _EnsembleSelection(BaseEstimator):  # type: ignore[misc]
         n_folds = len(data.splits or [None])
         before_refit = deadline.share(n_folds / (n_folds + _REFIT_FOLDS * refits))
         with Progress(self.progress) as progress:
-            lowest = _lowest_value(self.metric, data)
+            lowest = _lowest_value(targets)
             lineup.train(self.n_jobs, before_refit.share(_TRAINING_SHARE), progress, lowest)
         options = _for_those_trained(options, lineup, before_refit)
         self.ensemble_ = self.method(lineup.predictions, **targets, **options)
@@ -261,9 +264,17 @@ class _EnsembleSelection(BaseEstimator):  # type: ignore[misc]
         return self.ensemble_.predict(predictions, n_jobs=self.n_jobs)
 
 
-def _lowest_value(metric: str | Metric, data: Data) -> float:
+def _lowest_value(targets: dict[str, Any]) -> float:
     """Return the value that predictions are raised to, where the metric cannot score every one."""
-    return min(float(data.y.min()), 0.0) if as_metric(metric).name == "rmsle" else -np.inf
+    if targets["classes"] is not None or as_metric(targets["metric"])._is_function:
+        return -np.inf
+    y = targets["y"]
+    least = min(float(y.min()), 0.0)
+    for probe, lowest in ((least - 2, -np.inf), (least, least)):
+        with contextlib.suppress(ValueError):
+            score_models([np.full(len(y), probe)], **targets, n_jobs=1)
+            return lowest
+    return _SHARE_OF_THE_MEAN * float(y.mean())
 
 
 def _for_those_trained(options: dict[str, Any], lineup: Lineup, end: Deadline) -> dict[str, Any]:
