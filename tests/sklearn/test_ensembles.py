@@ -203,7 +203,7 @@ def test_a_candidate_is_asked_for_its_methods_once_it_is_fitted():
 
 @pytest.mark.parametrize(
     ("candidates", "metric"),
-    [([Ridge()], "rmsle"), (None, "rmsle"), ([Ridge()], "poisson_deviance")],
+    [([Ridge()], "rmsle"), (None, "rmsle"), ([Ridge()], ensel.Metric("tweedie_deviance", power=1))],
 )
 @pytest.mark.filterwarnings("ignore:no model beats")
 def test_no_prediction_is_negative_if_the_metric_cannot_score_that(candidates, metric):

@@ -35,7 +35,9 @@ def run_folds(
 
     Past the deadline only the first job goes on, and those that are left unfinished are lost.
     """
-    folds, first = range(len(data.splits or ())), next(iter(jobs), None)
+    if not jobs:
+        return
+    folds, first = range(len(data.splits or ())), next(iter(jobs))
     results: dict[_Key, dict[int, _Result]] = defaultdict(dict)
     in_time = itertools.takewhile(lambda key: key == first or data.deadline.seconds_left > 0, jobs)
     with allow_hushing(), delivered(data) as parcel:
