@@ -52,10 +52,9 @@ Path climb(Search& search, const SelectOptions& options, Pace& pace, Team& team)
   };
 
   // Ties are judged by the best single model, which is the first pick of any but a given start.
-  const std::optional<Margin> given_ties =
-      options.start.empty() ? std::nullopt : std::optional(search.judge().ties(team));
+  const Margin start_ties = options.start.empty() ? Margin{} : search.judge().ties(team);
   Path path = initial_picks(search, options, pace, team);
-  const auto ties = [&] { return given_ties.value_or(Margin{path.losses[0]}); };
+  const auto ties = [&] { return options.start.empty() ? Margin{path.losses[0]} : start_ties; };
   std::ranges::for_each(path.order, take);
   const size_t n_initial = path.order.size();
   const size_t n_steps = std::min(options.steps, kMaxSteps - n_initial);
