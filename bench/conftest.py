@@ -13,7 +13,13 @@ from harness.report import Report
 from harness.timing import Stopwatch
 
 REPORT = pytest.StashKey[Report]()
-FIRST_TOPICS = ("bench_selection", "bench_calibration", "bench_metrics", "bench_weights")
+FIRST_TOPICS = (
+    "bench_selection",
+    "bench_blend",
+    "bench_calibration",
+    "bench_metrics",
+    "bench_weights",
+)
 
 
 def _topic_rank(topic: str) -> int:

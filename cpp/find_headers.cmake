@@ -27,4 +27,4 @@ find_headers(ENSEL_JSON_INCLUDE_DIR nlohmann/json.hpp nlohmann-json3-dev nlohman
              nlohmann_json/include)
 find_headers(ENSEL_EIGEN_INCLUDE_DIR Eigen/Dense libeigen3-dev cmeel-eigen
              cmeel.prefix/include/eigen3 eigen3)
-set(third_party_headers ${ENSEL_JSON_INCLUDE_DIR} ${ENSEL_EIGEN_INCLUDE_DIR})
+set(third_party_headers ${ENSEL_JSON_INCLUDE_DIR} ${ENSEL_EIGEN_INCLUDE_DIR} CACHE INTERNAL "")

@@ -1,8 +1,8 @@
-"""Libraries of about 2,000 models, trained once on the public data sets and kept in build/."""
+"""Libraries of models, trained once on the public data sets and kept in build/."""
 
 import subprocess
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -23,17 +23,21 @@ class DataSet:
     task: str = "binary"
     positive: str | None = None
     held_out: bool = False  # Not looked at while the recipes were chosen.
+    out_of_fold: bool = False  # 36 models and many rows, in place of about 2,000 models.
+    most_rows: int | None = None
 
-    def load(self) -> tuple[Floats, NDArray[Any]]:
-        """Return every held-out row's predictions, samples first, and the targets."""
-        path = PROJECT / "build" / "libraries" / f"{self.name}.npz"
+    def load_apart(self) -> tuple[Floats, NDArray[Any], Floats, NDArray[Any]]:
+        """Return the predictions, samples first, and the targets: for fitting, then for testing."""
+        path = PROJECT / "build" / "libraries" / f"{'oof_' * self.out_of_fold}{self.name}.npz"
         if not path.exists():
             self._train(path)
         with np.load(path) as arrays:
-            return (
-                np.concatenate([arrays["val"], arrays["test"]]),
-                np.concatenate([arrays["y_val"], arrays["y_test"]]),
-            )
+            return arrays["val"], arrays["y_val"], arrays["test"], arrays["y_test"]
+
+    def load(self) -> tuple[Floats, NDArray[Any]]:
+        """Return every held-out row's predictions and targets."""
+        predictions, y, new, new_y = self.load_apart()
+        return np.concatenate([predictions, new]), np.concatenate([y, new_y])
 
     def _train(self, path: Path) -> None:
         if not SHARED.is_dir():
@@ -42,7 +46,9 @@ class DataSet:
         unfinished = path.with_suffix(".unfinished.npz")
         data = SHARED / "data" / f"{self.file}.csv.gz"
         positive = ["--positive", self.positive] if self.positive else []
-        command = [SHARED / "make_library.py", data, unfinished, self.task, *positive]
+        rows = ["--rows", self.most_rows] if self.most_rows else []
+        script = "make_oof_library.py" if self.out_of_fold else "make_library.py"
+        command = [SHARED / script, data, unfinished, self.task, *positive, *rows]
         subprocess.run([sys.executable, *map(str, command)], check=True)
         unfinished.replace(path)
 
@@ -57,4 +63,13 @@ DATA_SETS = [
     DataSet("bank", "bank", held_out=True),
     DataSet("satellite", "satellite", "multiclass"),
     DataSet("california_housing", "california_housing", "regression"),
+]
+
+OUT_OF_FOLD = [
+    replace(data, out_of_fold=True)
+    for data in [
+        *DATA_SETS,
+        DataSet("covtype_7", "covtype", "multiclass", held_out=True, most_rows=30_000),
+    ]
+    if data.name not in ("letter_o", "htru2")
 ]

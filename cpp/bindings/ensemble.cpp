@@ -1,5 +1,7 @@
 #include "ensel/ensemble.hpp"
 
+#include <pybind11/native_enum.h>
+
 #include "bindings.hpp"
 
 namespace ensel::bindings {
@@ -26,6 +28,13 @@ py::bytes described_json(Ensemble ensemble, Description description) {
 void bind_ensemble(py::module_& module) {
   module.attr("MAX_SAVED_BYTES") = kMaxSavedBytes;
 
+  py::native_enum<Space>(module, "Space", "enum.Enum")
+      .value("plain", Space::value)
+      .value("logit", Space::logit)
+      .value("log", Space::log)
+      .value("rank", Space::rank)
+      .finalize();
+
   py::class_<Part>(module, "Part")
       .def(py::init<std::vector<double>, Maps, Maps>(), "counts"_a, "models"_a = py::none(),
            "output"_a = py::none())
@@ -44,6 +53,7 @@ void bind_ensemble(py::module_& module) {
       .def_property_readonly("is_plain",
                              [](const Formula& f) { return f.columns == Columns::plain; })
       .def_readonly("of_probabilities", &Formula::of_probabilities)
+      .def_property_readonly("is_mean", [](const Formula& f) { return !f.linear && !f.correction; })
       .def_readonly("parts", &Formula::parts)
       .def_readonly("output", &Formula::output);
 
@@ -61,6 +71,8 @@ void bind_ensemble(py::module_& module) {
       .def_property_readonly("formula", &Ensemble::formula)
       .def_property_readonly("members", &Ensemble::members)
       .def_property_readonly("weights", [](const Ensemble& e) { return to_array(e.weights()); })
+      .def_property_readonly("intercepts", &Ensemble::intercepts)
+      .def_property_readonly("space", &Ensemble::space)
       .def_readwrite("score", &Ensemble::score)
       .def_readwrite("threshold", &Ensemble::threshold)
       .def_readwrite("stopped_early", &Ensemble::stopped_early)

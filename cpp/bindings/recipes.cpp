@@ -2,7 +2,10 @@
 
 #include <pybind11/functional.h>
 
+#include <pybind11/native_enum.h>
+
 #include "bindings.hpp"
+#include "ensel/fitting.hpp"
 
 namespace ensel::bindings {
 namespace {
@@ -62,6 +65,26 @@ Ensemble run_auto_select(const Predictions& predictions, const Targets& targets,
   });
 }
 
+Ensemble run_blend(const Predictions& predictions, const Targets& targets, const Metric& metric,
+                   const SelectOptions& options, const PythonBagRunner& run_bags,
+                   std::function<void(const std::string&)> log, int n_threads) {
+  RecipeOptions settings = recipe_options(options, run_bags);
+  settings.log = std::move(log);
+  return without_gil(n_threads, [&](const Execution& execution) {
+    return blend(predictions, targets, metric, settings, execution);
+  });
+}
+
+Ensemble run_fit_weights(const Predictions& predictions, const Targets& targets,
+                         const Metric& metric, Constraint constraint, std::optional<Space> space,
+                         std::optional<double> penalty, bool intercept, OnInvalid on_invalid,
+                         int n_threads) {
+  return without_gil(n_threads, [&](const Execution& execution) {
+    return fit_weights(predictions, targets, metric,
+                       {constraint, space, penalty, intercept, on_invalid}, execution);
+  });
+}
+
 Ensemble run_recalibrate(const Ensemble& ensemble, const Predictions& predictions,
                          const Targets& targets, const Metric& metric,
                          const calibration::Options& options, int n_threads) {
@@ -77,6 +100,15 @@ void bind_recipes(py::module_& module) {
              "calibrate"_a, "calibrate_output"_a, "run_bags"_a, "n_threads"_a);
   module.def("auto_select", run_auto_select, "predictions"_a, "targets"_a, "metric"_a, "options"_a,
              "calibrate"_a, "run_bags"_a, "n_threads"_a);
+  module.def("blend", run_blend, "predictions"_a, "targets"_a, "metric"_a, "options"_a,
+             "run_bags"_a, "log"_a, "n_threads"_a);
+  py::native_enum<Constraint>(module, "Constraint", "enum.Enum")
+      .value("none", Constraint::none)
+      .value("positive", Constraint::positive)
+      .value("simplex", Constraint::simplex)
+      .finalize();
+  module.def("fit_weights", run_fit_weights, "predictions"_a, "targets"_a, "metric"_a,
+             "constraint"_a, "space"_a, "penalty"_a, "intercept"_a, "on_invalid"_a, "n_threads"_a);
   module.def("recalibrate", run_recalibrate, "ensemble"_a, "predictions"_a, "targets"_a, "metric"_a,
              "options"_a, "n_threads"_a);
   module.def("to_ensemble", to_ensemble, "selection"_a, "predictions"_a, "targets"_a, "metric"_a);

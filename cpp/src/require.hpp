@@ -16,7 +16,8 @@ std::string join(const Parts&... parts) {
   const auto append = [&]<class Part>(const Part& part) {
     if constexpr (std::is_arithmetic_v<Part>) {
       std::array<char, 32> digits{};
-      text.append(digits.data(), std::to_chars(digits.data(), &digits.back(), part).ptr);
+      std::to_chars(digits.data(), &digits.back(), part);
+      text += digits.data();
     } else {
       text += part;
     }

@@ -11,7 +11,9 @@ from ensel._inputs.metric import Metric
 from ensel._inputs.scoring import score_models
 from ensel._pickles import publish as _publish
 from ensel._selection.auto_select import auto_select
+from ensel._selection.blend import blend
 from ensel._selection.cross_validate import CrossValidation, cross_validate
+from ensel._selection.fit_weights import fit_weights
 from ensel._selection.select import select
 from ensel._selection.selector import Selector
 
@@ -21,10 +23,12 @@ __all__ = [
     "Metric",
     "Selector",
     "auto_select",
+    "blend",
     "build_info",
     "calibration",
     "cmake_prefix",
     "cross_validate",
+    "fit_weights",
     "load",
     "metrics",
     "score_models",

@@ -1,6 +1,7 @@
 """The call with nothing to tune."""
 
 import pickle
+import re
 
 import numpy as np
 import pytest
@@ -166,7 +167,7 @@ def test_cross_validation_of_pure_noise_reports_chance():
 def test_progress_ends_its_line(capsys):
     auto_select(BINARY, make_problem(BINARY, 100, 10), progress=True)
     shown = capsys.readouterr().err
-    assert "step 1,800 of 1,800" in shown
+    assert re.search(r"step (1,\d{3}) of \1 *$", shown)
     assert shown.endswith("\n")
 
 

@@ -4,6 +4,7 @@
 #include "ensel/calibration.hpp"
 #include "ensel/ensemble.hpp"
 #include "ensel/execution.hpp"
+#include "ensel/fitting.hpp"
 #include "ensel/metric.hpp"
 #include "ensel/predictions.hpp"
 #include "ensel/recipes.hpp"

@@ -12,8 +12,8 @@
 #include <utility>
 #include <vector>
 
-#include "ensel/calibration.hpp"
 #include "ensel/execution.hpp"
+#include "ensel/formula.hpp"
 #include "ensel/predictions.hpp"
 
 namespace ensel {
@@ -21,34 +21,6 @@ namespace ensel {
 /// The limits of a saved file.
 inline constexpr size_t kMaxSavedBytes = size_t{256} << 20;
 inline constexpr size_t kMaxSavedDepth = 32;
-
-/// One weighted mean of the models, which may be calibrated before and after.
-struct Part {
-  /// One a model. They stay unscaled, so that predictions round as they did during selection.
-  std::vector<double> counts;
-  std::optional<calibration::ModelMaps> models = {};  ///< Of those whose count is above 0.
-  std::optional<calibration::ModelMaps> output = {};
-};
-
-/// What the columns hold, where their number and that of the classes do not say.
-enum class Columns {
-  plain,         ///< Classes, values or quantiles.
-  many_labels,   ///< Each is the chance or score of its own label.
-  soft_labels,   ///< One a class, though the targets named no classes.
-  log_densities  ///< They are averaged as densities, and the result is a log density again.
-};
-
-/// The mean of the parts, then the output's calibration.
-struct Formula {
-  size_t n_models = 0;
-  size_t n_columns = 1;
-  size_t n_classes = 0;  ///< 0 for values. One column predicts more than 2 if they are ordered.
-  std::vector<Part> parts = {};
-  std::optional<calibration::ModelMaps> output = {};
-  Columns columns = Columns::plain;
-  /// Whether the models give probabilities, so that one within 1e-6 of 0 to 1 counts as 0 or 1.
-  bool of_probabilities = false;
-};
 
 /// What a saved file says of an ensemble's origin. Names and classes may be of any type that the
 /// caller's language has, so each text here is JSON, in the form that docs/saving.md gives.
@@ -69,8 +41,12 @@ class Ensemble {
   void set_formula(Formula formula);
   /// The models that `predict` reads, rising.
   const std::vector<size_t>& members() const { return members_; }
-  /// One for each model.
+  /// One for each model. Those of a mean are its shares, those of a linear fit its coefficients,
+  /// and those of a corrected mean each model's average slope, in `space`.
   std::vector<double> weights() const;
+  /// One for each column that is weighed, which of two classes is the positive one.
+  std::vector<double> intercepts() const;
+  Space space() const;
   /// The models' names, or none. A name that is not text is given as JSON.
   std::vector<std::string> names() const;
   void set_names(std::span<const std::string> names);

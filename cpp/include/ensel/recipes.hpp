@@ -44,7 +44,13 @@ struct RecipeOptions {
   /// The steps planned grow as each selection starts.
   std::function<void(size_t done, size_t planned)> progress = {};
   BagRunner run_bags = {};
+  std::function<void(const std::string& decision)> log = {};
 };
+
+/// The best prediction that ensel can make: a guarded mean of few models, corrected by signed
+/// weights as far as that holds up on unseen runs of consecutive rows.
+Ensemble blend(const Predictions& predictions, const Targets& targets, const Metric& metric,
+               const RecipeOptions& options = {}, const Execution& execution = {});
 
 /// A guarded mean: the average of several pruned, bagged selections, whose settings follow from
 /// the task, the metric and the numbers of rows and models. Unless it may `calibrate` a

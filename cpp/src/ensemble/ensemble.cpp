@@ -4,6 +4,8 @@
 #include <numeric>
 
 #include "ensemble/describe.hpp"
+#include "ensemble/spaces.hpp"
+#include "ensemble/weighing.hpp"
 #include "registry.hpp"
 #include "require.hpp"
 
@@ -62,28 +64,63 @@ void Ensemble::set_formula(Formula formula) {
   require(formula.n_columns > 0 && (formula.n_classes == 0 || is_ordered ||
                                     formula.n_classes == std::max<size_t>(formula.n_columns, 2)),
           "the columns must be at least 1, and match any classes");
-  require(!formula.parts.empty(), "parts must be a list of at least one part");
+  require(formula.linear || !formula.parts.empty(), "parts must be a list of at least one part");
   for (size_t i = 0; i < formula.parts.size(); ++i) {
     check_part(formula.parts[i], formula, join("parts[", i, "]"));
   }
   check_maps(formula.output, 1, formula, "output");
+  if (formula.linear) check_linear(formula);
+  std::vector<bool> is_read(formula.n_models);
+  if (const auto& correction = formula.correction) {
+    check_correction(formula);
+    check_maps(correction->maps, correction->models.size(), formula, "correction.maps");
+    for (const size_t model : correction->models) is_read[model] = true;
+  }
+  std::vector<size_t> columns = formula.rising;
+  std::ranges::sort(columns);
+  require(columns.empty() ||
+              (columns.size() == formula.n_columns && columns.back() + 1 == columns.size() &&
+               std::ranges::adjacent_find(columns) == columns.end()),
+          "rising must list each column once");
+
   std::vector<size_t> members;
   for (size_t model = 0; model < formula.n_models; ++model) {
     const auto reads = [&](const Part& part) { return part.counts[model] > 0; };
-    if (std::ranges::any_of(formula.parts, reads)) members.push_back(model);
+    if (is_read[model] || std::ranges::any_of(formula.parts, reads) ||
+        (formula.linear && formula.linear->weights[model] != 0)) {
+      members.push_back(model);
+    }
   }
   formula_ = std::move(formula);
   members_ = std::move(members);
 }
 
 std::vector<double> Ensemble::weights() const {
+  if (formula_.linear) return formula_.linear->weights;
   std::vector<double> weights(formula_.n_models);
+  if (const auto& correction = formula_.correction) {
+    for (size_t i = 0; i < correction->models.size(); ++i) {
+      weights[correction->models[i]] = correction->slopes[i];
+    }
+    return weights;
+  }
   for (const Part& part : formula_.parts) {
     const double total = std::accumulate(part.counts.begin(), part.counts.end(), 0.0);
     for (const size_t model : members_) weights[model] += part.counts[model] / total;
   }
   for (double& weight : weights) weight /= static_cast<double>(formula_.parts.size());
   return weights;
+}
+
+std::vector<double> Ensemble::intercepts() const {
+  if (formula_.linear) return formula_.linear->intercepts;
+  if (formula_.correction) return formula_.correction->intercepts;
+  return std::vector<double>(weighed_columns(formula_).n_columns);
+}
+
+Space Ensemble::space() const {
+  if (formula_.linear) return formula_.linear->space;
+  return formula_.correction ? formula_.correction->space : Space::value;
 }
 
 }  // namespace ensel

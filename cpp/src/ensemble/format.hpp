@@ -18,7 +18,7 @@ inline constexpr size_t kNewestVersion = 2;
 /// on came with version 2, and are left out where they do not apply.
 inline constexpr auto kContents = std::to_array<std::string_view>(
     {"metric", "score", "threshold", "stopped_early", "settings", "classes", "layout", "order",
-     "trajectory", "parts", "output", "cuts", "columns"});
+     "trajectory", "parts", "output", "cuts", "columns", "linear", "correction", "rising"});
 
 /// A file is in version 1 if it has none of the later fields, and a metric that version 1 knew.
 inline constexpr size_t kFirstContents = 11;
@@ -28,6 +28,9 @@ inline constexpr auto kFirstMetrics = std::to_array<std::string_view>(
      "quadratic_kappa", "r2", "rmse", "rmsle", "roc_auc", "sar"});
 inline constexpr auto kFirstOptions = std::to_array<std::string_view>(
     {"eps", "fraction", "quantiles", "threshold", "ties", "window"});
+
+/// In the order of Space.
+inline constexpr auto kSpaces = std::to_array<std::string_view>({"value", "logit", "log", "rank"});
 
 /// In the order of Columns.
 inline constexpr auto kColumnKinds =

@@ -79,6 +79,43 @@ Part read_part(const Field& field) {
           field["output"].unless_null(read_maps)};
 }
 
+std::vector<size_t> read_indices(const Field& field) {
+  return field.each([](const Field& index) { return index.whole(0); });
+}
+
+Linear read_linear(const Field& field) {
+  field.allow({"space", "is_logistic", "weights", "intercepts", "ranks"});
+  return {static_cast<Space>(field["space"].choice(kSpaces)), field["is_logistic"].flag(),
+          field["weights"].numbers(), field["intercepts"].numbers(),
+          field["ranks"].each(read_curve)};
+}
+
+ColumnScale read_scale(const Field& field) {
+  field.allow({"unit", "center", "spread", "variance"});
+  return {field["unit"].number(), field["center"].number(), field["spread"].number(),
+          field["variance"].number()};
+}
+
+Shift read_shift(const Field& field) {
+  field.allow({"coefficients", "low", "high"});
+  return {field["coefficients"].numbers(), field["low"].number(), field["high"].number()};
+}
+
+Correction read_correction(const Field& field) {
+  field.allow({"space", "models", "n_core", "maps", "least_chance", "keeps_sign", "scales",
+               "shifts", "slopes", "intercepts"});
+  return {.space = static_cast<Space>(field["space"].choice(kSpaces)),
+          .models = read_indices(field["models"]),
+          .n_core = field["n_core"].whole(1),
+          .maps = field["maps"].unless_null(read_maps),
+          .least_chance = field["least_chance"].number(),
+          .keeps_sign = field["keeps_sign"].flag(),
+          .scales = field["scales"].each(read_scale),
+          .shifts = field["shifts"].each(read_shift),
+          .slopes = field["slopes"].numbers(),
+          .intercepts = field["intercepts"].numbers()};
+}
+
 /// A model's name or a class, in which a list stands for a tuple.
 std::string read_label(const Field& field) {
   field.require(!field.json().is_object(), "text, a number or a list");
@@ -107,7 +144,11 @@ Formula read_formula(const Field& file) {
           .parts = file["parts"].each(read_part),
           .output = file["output"].unless_null(read_maps),
           .columns =
-              static_cast<Columns>(file.has("columns") ? file["columns"].choice(kColumnKinds) : 0)};
+              static_cast<Columns>(file.has("columns") ? file["columns"].choice(kColumnKinds) : 0),
+          .linear = file.has("linear") ? std::optional(read_linear(file["linear"])) : std::nullopt,
+          .correction = file.has("correction") ? std::optional(read_correction(file["correction"]))
+                                               : std::nullopt,
+          .rising = file.has("rising") ? read_indices(file["rising"]) : std::vector<size_t>()};
 }
 
 std::vector<double> read_cuts(const Field& field, const Formula& formula) {

@@ -45,7 +45,7 @@ void protect_number(std::string_view& text, std::string& out) {
   const bool is_long = number.size() > kMostDigits &&
                        number.find_first_not_of("0123456789", 1) == std::string_view::npos &&
                        number[number[0] == '-'] != '0';
-  out += is_long ? join('"' + std::string(kNul), "#", number, "\"") : std::string(number);
+  out += is_long ? join("\"", kNul, "#", number, "\"") : std::string(number);
   text.remove_prefix(number.size());
 }
 

@@ -8,6 +8,7 @@
 #include "calibration/rows.hpp"
 #include "checking.hpp"
 #include "ensel/ensemble.hpp"
+#include "ensemble/weighing.hpp"
 #include "reading.hpp"
 #include "require.hpp"
 
@@ -41,7 +42,7 @@ class Block {
   }
 
   void predict(std::span<double> out) {
-    if (formula_.columns != Columns::log_densities) return predict_mean(out);
+    if (formula_.columns != Columns::log_densities) return predict_values(out);
     // Scaling each row by its highest density keeps the others from overflowing.
     std::vector<double> highest(member(0).begin(), member(0).end());
     for (size_t i = 1; i < members_.size(); ++i) {
@@ -51,11 +52,26 @@ class Block {
       std::ranges::transform(member(i), highest, member(i).begin(),
                              [](double value, double top) { return std::exp(value - top); });
     }
-    predict_mean(out);
+    predict_values(out);
     for (size_t i = 0; i < n_cells_; ++i) out[i] = std::log(out[i]) + highest[i];
   }
 
  private:
+  void predict_values(std::span<double> out) {
+    if (formula_.linear) {
+      predict_linear(formula_, members_, reader(formula_.linear->space), out);
+    } else {
+      predict_mean(out);
+    }
+    if (const auto& correction = formula_.correction) correct(formula_, reader(*correction), out);
+    if (formula_.linear || formula_.correction) {
+      require(all_within(out, kFinite),
+              "the weighted sum of the predictions overflows; rescale them");
+    }
+    calibrate(formula_.output, out);
+    if (!formula_.rising.empty()) sort_rows(out);
+  }
+
   void predict_mean(std::span<double> out) {
     const std::span<double> mean = member(members_.size());
     average(formula_.parts[0], out);
@@ -64,7 +80,38 @@ class Block {
       for (size_t i = 0; i < n_cells_; ++i) out[i] += mean[i];
     }
     for (double& value : out) value /= static_cast<double>(formula_.parts.size());
-    calibrate(formula_.output, out);
+  }
+
+  /// A model's cells, which must lie in the domain.
+  std::span<const double> checked(size_t model, const Domain& domain) {
+    const auto i =
+        static_cast<size_t>(std::ranges::lower_bound(members_, model) - members_.begin());
+    check_member(i, domain, "the ensemble");
+    return member(i);
+  }
+
+  CellsOf reader(Space space) {
+    const Domain* domain = space == Space::logit ? &kNearProbabilities
+                           : space == Space::log ? &kAboveMinusOne
+                                                 : &kFinite;
+    return [this, domain](size_t model) { return checked(model, *domain); };
+  }
+
+  CellsOf reader(const Correction& correction) {
+    if (!correction.maps) return reader(correction.space);
+    return [this, &correction](size_t model) {
+      const auto& maps = correction.maps->models()[correction.place_of(model)];
+      return checked(model, calibration::needs_probabilities(maps) ? kNearProbabilities : kFinite);
+    };
+  }
+
+  void sort_rows(std::span<double> cells) {
+    const size_t n_columns = formula_.n_columns;
+    const std::span<double> row = spare().first(n_columns);
+    for (size_t first = 0; first < n_cells_; first += n_columns) {
+      std::ranges::partial_sort_copy(cells.subspan(first, n_columns), row);
+      for (size_t i = 0; i < n_columns; ++i) cells[first + formula_.rising[i]] = row[i];
+    }
   }
 
   std::span<double> member(size_t i) { return {memory_.data() + i * n_cells_, n_cells_}; }
@@ -73,11 +120,11 @@ class Block {
     return predictions_.n_models() == formula_.n_models ? members_[i] : i;
   }
 
-  void check_member(size_t i, const Domain& domain) {
+  void check_member(size_t i, const Domain& domain, const char* user = "its calibrator") {
     if (all_within(member(i), domain)) return;
     Checker checker(predictions_, domain);
     checker.suspect(given_index(i));
-    checker.verdict("its calibrator", OnInvalid::raise, team_);
+    checker.verdict(user, OnInvalid::raise, team_);
   }
 
   // Dividing last keeps whole-number counts exact, as in `weighted_mean`.

@@ -52,6 +52,38 @@ Json write_maps(const std::optional<ModelMaps>& maps) {
   return {{"n_classes", maps->n_classes()}, {"maps", std::move(models)}};
 }
 
+Json write_linear(const Linear& linear) {
+  Json ranks = Json::array();
+  for (const Curve& curve : linear.ranks) ranks.push_back(write_fields(curve));
+  return {{"space", kSpaces[static_cast<size_t>(linear.space)]},
+          {"is_logistic", linear.is_logistic},
+          {"weights", linear.weights},
+          {"intercepts", linear.intercepts},
+          {"ranks", std::move(ranks)}};
+}
+
+Json write_correction(const Correction& correction) {
+  Json scales;
+  for (const auto& [unit, center, spread, variance] : correction.scales) {
+    scales.push_back(
+        {{"unit", unit}, {"center", center}, {"spread", spread}, {"variance", variance}});
+  }
+  Json shifts;
+  for (const auto& [coefficients, low, high] : correction.shifts) {
+    shifts.push_back({{"coefficients", coefficients}, {"low", low}, {"high", high}});
+  }
+  return {{"space", kSpaces[static_cast<size_t>(correction.space)]},
+          {"models", correction.models},
+          {"n_core", correction.n_core},
+          {"maps", write_maps(correction.maps)},
+          {"least_chance", correction.least_chance},
+          {"keeps_sign", correction.keeps_sign},
+          {"scales", std::move(scales)},
+          {"shifts", std::move(shifts)},
+          {"slopes", correction.slopes},
+          {"intercepts", correction.intercepts}};
+}
+
 /// One of a description's texts, which is to stand `depth` levels down in the file.
 Json embed(const std::string& text, const char* name, size_t depth) {
   try {
@@ -103,6 +135,9 @@ Json write_contents(const Ensemble& ensemble) {
   if (!ensemble.cuts.empty()) contents["cuts"] = ensemble.cuts;
   if (formula.columns != Columns::plain)
     contents["columns"] = kColumnKinds[static_cast<size_t>(formula.columns)];
+  if (formula.linear) contents["linear"] = write_linear(*formula.linear);
+  if (formula.correction) contents["correction"] = write_correction(*formula.correction);
+  if (!formula.rising.empty()) contents["rising"] = formula.rising;
   return contents;
 }
 

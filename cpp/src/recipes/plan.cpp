@@ -17,18 +17,6 @@ constexpr double kBags = 24;
 constexpr size_t kPoolForFunction = 40;  // A function is called for every candidate at every step.
 constexpr size_t kBagsForFunction = 8;
 
-/// The rows, or if a class is rare, as many as would hold twenty times that class.
-size_t count_rows(const Problem& problem) {
-  size_t n_rows = 0;
-  std::vector<size_t> in_class(std::max<size_t>(problem.n_classes(), 1));
-  for (size_t row = 0; row < problem.n_rows(); ++row) {
-    if (problem.weight(row) == 0) continue;
-    ++n_rows;
-    if (problem.has_labels()) ++in_class[static_cast<size_t>(problem.targets.labels[row])];
-  }
-  return std::min(n_rows, 20 * (n_rows - std::ranges::max(in_class)) + 1);
-}
-
 /// From 1 down toward 0. The guards fade as it does.
 double noise_of(const Problem& problem) {
   return std::sqrt(double{kFewRows} / static_cast<double>(std::max(count_rows(problem), kFewRows)));
@@ -42,6 +30,21 @@ bool needs_own_cut(const Metric& metric) {
 
 }  // namespace
 
+size_t count_rows(const Problem& problem) {
+  size_t n_rows = 0;
+  std::vector<size_t> in_class(std::max<size_t>(problem.n_classes(), 1));
+  for (size_t row = 0; row < problem.n_rows(); ++row) {
+    if (problem.weight(row) == 0) continue;
+    ++n_rows;
+    if (problem.has_labels()) ++in_class[static_cast<size_t>(problem.targets.labels[row])];
+  }
+  return std::min(n_rows, 20 * (n_rows - std::ranges::max(in_class)) + 1);
+}
+
+bool can_move_cut(const Metric& metric) {
+  return needs_own_cut(metric) && threshold_of(metric) > 0 && threshold_of(metric) < 1;
+}
+
 std::vector<Recipe> direct_recipes(const Metric& metric) { return {{metric}, {metric, true}}; }
 
 // A classifier's metrics are at their best when the probabilities are right, and log loss and
@@ -51,7 +54,7 @@ Plan make_plan(const Problem& problem, bool calibrate, const Execution& executio
   const MetricEntry& entry = entry_of(metric);
   Plan direct{metric, direct_recipes(metric)};
   if (problem.task() == kManyLabels && entry.reads != Reads::classes &&
-      holds_probabilities(problem.predictions, execution)) {
+      holds_only(problem.predictions, kProbabilities, execution)) {
     return {Metric("brier"), {{Metric("log_loss"), true}, {Metric("brier")}}};
   }
   if ((problem.task() & (kBinary | kMulticlass | kRegression)) == 0) return direct;
@@ -62,27 +65,33 @@ Plan make_plan(const Problem& problem, bool calibrate, const Execution& executio
   }
   const bool is_binary = problem.n_columns() <= 2;
   const bool moves_cut = needs_own_cut(metric);
-  const double threshold = threshold_of(metric);
-  if (moves_cut && !(calibrate && is_binary && threshold > 0 && threshold < 1)) return direct;
+  if (moves_cut && !(calibrate && is_binary && can_move_cut(metric))) return direct;
 
+  using calibration::Method;
   const Metric brier("brier");
   const Metric log_loss("log_loss");
   Plan plan{.pruned_by = brier,
             .raw = {{log_loss, true}, {brier}},
             .calibrated = {{log_loss}},
-            .calibrator = is_binary ? calibration::Method::platt : calibration::Method::temperature,
+            .calibrators = {{is_binary ? Method::platt : Method::temperature}},
             .moves_cut = moves_cut,
             .scale_is_free = true,
             .needs_labels = needs_labels};
-  if (count_rows(problem) >= kManyRows && entry.is_smooth) plan.raw = plan.calibrated = {{metric}};
-  if (!holds_probabilities(problem.predictions, execution)) {
+  if (count_rows(problem) >= kManyRows && entry.is_smooth) {
+    // Once the models are calibrated, log loss ranks as well as a ranking metric, and far sooner.
+    plan.raw = plan.calibrated = {{calibrate && entry.reads == Reads::order ? log_loss : metric}};
+  }
+  if (!holds_only(problem.predictions, kProbabilities, execution)) {
     if (!calibrate || entry.reads == Reads::values) return direct;
     plan.raw.clear();
-    plan.calibrator = calibration::Method::platt;
+    // One wild score can turn a sigmoid round. No monotone distortion changes an isotonic fit.
+    plan.calibrators = {
+        {Method::platt},
+        {.method = Method::isotonic, .isotonic = {true, calibration::Interpolation::centered}}};
   }
   if (!calibrate) {
     plan.calibrated.clear();
-    plan.calibrator.reset();
+    plan.calibrators.clear();
     plan.scale_is_free = entry.reads == Reads::order || (!is_binary && metric.name() == "accuracy");
   }
   return plan;
@@ -108,13 +117,6 @@ SelectOptions options_for(const Recipe& recipe, const Problem& problem, std::vec
     options.bootstrap = bootstrap;
   }
   return options;
-}
-
-bool holds_probabilities(const Predictions& predictions, const Execution& execution) {
-  Team team(execution);
-  Checker checker(predictions, kProbabilities);
-  checker.check_all(predictions, team);
-  return !checker.has_suspects();
 }
 
 }  // namespace ensel

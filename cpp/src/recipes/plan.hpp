@@ -19,8 +19,8 @@ struct Plan {
   Metric pruned_by;
   std::vector<Recipe> raw;
   std::vector<Recipe> calibrated = {};
-  /// For the models. If there is one, the blends are scaled too.
-  std::optional<calibration::Method> calibrator = {};
+  /// For the models, a part each. If there is any, the blends are scaled too.
+  std::vector<calibration::Options> calibrators = {};
   bool moves_cut = false;      ///< Whether the output is shifted to suit the metric's threshold.
   bool scale_is_free = false;  ///< Whether a blend that is right but for its scale will do.
   bool needs_labels = false;   ///< Whether values that are all 0 or 1 are to be read as labels.
@@ -38,6 +38,10 @@ size_t pool_size(const Problem& problem);
 /// Sets the guards by the numbers of rows and models.
 SelectOptions options_for(const Recipe& recipe, const Problem& problem, std::vector<size_t> pool);
 
-bool holds_probabilities(const Predictions& predictions, const Execution& execution);
+/// The rows that have weight, or if a class is rare, as many as would hold twenty times that class.
+size_t count_rows(const Problem& problem);
+
+/// Whether a metric of two classes has a fixed threshold that right chances would not suit.
+bool can_move_cut(const Metric& metric);
 
 }  // namespace ensel

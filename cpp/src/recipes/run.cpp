@@ -1,5 +1,8 @@
 #include "recipes/run.hpp"
 
+#include <cmath>
+
+#include "ensemble/describe.hpp"
 #include "registry.hpp"
 #include "require.hpp"
 
@@ -41,11 +44,12 @@ Mended mend(Problem& problem, OnInvalid on_invalid, const Execution& execution,
 }
 
 Run::Run(std::optional<double> time_limit, std::function<void(size_t, size_t)> progress,
-         BagRunner run_bags, Execution execution)
+         BagRunner run_bags, Execution execution, std::function<void(const std::string&)> log)
     : time_limit_(time_limit),
       progress_(std::move(progress)),
       run_bags_(std::move(run_bags)),
-      execution_(std::move(execution)) {
+      execution_(std::move(execution)),
+      log_(std::move(log)) {
   require(!time_limit || *time_limit > 0, "time_limit must be a positive number of seconds");
 }
 
@@ -59,8 +63,15 @@ const Execution& Run::next_stage() {
 
 bool Run::has_time_for(double seconds) {
   next_stage();
-  return !time_limit_ ||
-         seconds_since(start_) + std::max(seconds - kGraceSeconds, 0.0) < *time_limit_;
+  stopped_early |=
+      time_limit_ && seconds_since(start_) + std::max(seconds - kGraceSeconds, 0.0) >= *time_limit_;
+  return !stopped_early;
+}
+
+Team::Clock::time_point Run::deadline() const {
+  if (time_limit_.value_or(INFINITY) > 1e9) return Team::Clock::time_point::max();
+  const std::chrono::duration<double> limit(*time_limit_);
+  return start_ + std::chrono::duration_cast<Team::Clock::duration>(limit);
 }
 
 std::optional<double> Run::time_left() const {
@@ -76,7 +87,7 @@ Selection Run::select(const Problem& problem, SelectOptions options) {
       progress_(n_done_, before + planned);
     };
   }
-  if (run_bags_ && options.bags > 1) {
+  if (run_bags_ && options.bags > 1 && !problem.is_excerpt) {
     options.delegate_bags = [&, own = options](const std::vector<size_t>& models) mutable {
       own.time_limit = time_left();
       return run_bags_(problem.predictions, problem.targets, problem.metric, own, models);
@@ -100,16 +111,18 @@ calibration::ModelMaps Run::fit_maps(const Problem& problem, const calibration::
 
 CalibratedLibrary Run::calibrate(const Problem& problem, const calibration::Options& options,
                                  std::span<const size_t> skip) {
-  calibration::ModelMaps maps = fit_maps(problem, options, skip);
-  Buffer<float> cells(problem.n_models() * problem.n_cells());
-  calibration::predict(maps, problem.predictions, std::span(cells), next_stage());
-  const Predictions calibrated = Predictions::models_first(cells.data(), problem.n_models(),
-                                                           problem.n_rows(), problem.n_columns());
+  return apply(fit_maps(problem, options, skip), problem.predictions);
+}
+
+CalibratedLibrary Run::apply(calibration::ModelMaps maps, const Predictions& predictions) {
+  const size_t n_models = predictions.n_models();
+  Buffer<float> cells(n_models * predictions.n_rows() * predictions.n_columns());
+  calibration::predict(maps, predictions, std::span(cells), next_stage());
+  const Predictions calibrated = Predictions::models_first(
+      cells.data(), n_models, predictions.n_rows(), predictions.n_columns());
   std::vector<ModelView> views;
-  for (size_t model = 0; model < problem.n_models(); ++model) {
-    views.push_back(calibrated.model(model));
-  }
-  return {std::move(maps), std::move(cells), problem.predictions.moved_to(std::move(views))};
+  for (size_t model = 0; model < n_models; ++model) views.push_back(calibrated.model(model));
+  return {std::move(maps), std::move(cells), predictions.moved_to(std::move(views))};
 }
 
 Buffer<double> Run::mean(const Problem& problem, std::span<const double> counts) {
@@ -155,6 +168,44 @@ void check_calibration(const Problem& problem, const calibration::Options& optio
       kNames[static_cast<size_t>(options.method)],
       " calibrates class probabilities, but y is taken as numbers other than 0 and 1; use "
       "\"isotonic\", or give classes= if they are labels");
+}
+
+bool holds_only(const Predictions& predictions, const Domain& domain, const Execution& execution) {
+  Team team(execution);
+  Checker checker(predictions, domain);
+  checker.check_all(predictions, team);
+  return !checker.has_suspects();
+}
+
+Formula empty_formula(const Problem& problem) {
+  const Task task = problem.task();
+  return {.n_models = problem.n_models(),
+          .n_columns = problem.n_columns(),
+          .n_classes = problem.n_classes(),
+          .columns = task == kManyLabels   ? Columns::many_labels
+                     : task == kSoftLabels ? Columns::soft_labels
+                     : task == kDensities  ? Columns::log_densities
+                                           : Columns::plain};
+}
+
+void adopt(Ensemble& ensemble, Formula formula, const Metric& metric) {
+  formula.of_probabilities = blends_probabilities(formula, metric.name());
+  ensemble.set_formula(std::move(formula));
+}
+
+Ensemble described(Formula formula, const Metric& metric) {
+  formula.of_probabilities = blends_probabilities(formula, metric.name());
+  Ensemble ensemble(std::move(formula));
+  ensemble.description.metric = describe(metric);
+  return ensemble;
+}
+
+std::vector<size_t> all_but(size_t n, std::span<const size_t> left_out) {
+  std::vector<size_t> indices;
+  for (size_t i = 0; i < n; ++i) {
+    if (!std::ranges::binary_search(left_out, i)) indices.push_back(i);
+  }
+  return indices;
 }
 
 std::vector<size_t> members_of(std::span<const double> counts) {

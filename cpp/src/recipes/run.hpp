@@ -5,6 +5,7 @@
 #include "checking.hpp"
 #include "ensel/recipes.hpp"
 #include "metrics/truth.hpp"
+#include "require.hpp"
 #include "team.hpp"
 
 namespace ensel {
@@ -14,6 +15,7 @@ struct Problem {
   Predictions predictions;
   Targets targets;
   Metric metric;
+  bool is_excerpt = false;  ///< Whether its rows are only some of the caller's.
 
   size_t n_rows() const { return predictions.n_rows(); }
   size_t n_columns() const { return predictions.n_columns(); }
@@ -27,8 +29,8 @@ struct Problem {
   }
   double weight(size_t row) const { return targets.weights.empty() ? 1 : targets.weights[row]; }
 
-  Problem by(Metric other) const { return {predictions, targets, std::move(other)}; }
-  Problem of(Predictions other) const { return {std::move(other), targets, metric}; }
+  Problem by(Metric other) const { return {predictions, targets, std::move(other), is_excerpt}; }
+  Problem of(Predictions other) const { return {std::move(other), targets, metric, is_excerpt}; }
   /// The problem whose only model is a blend of these.
   Problem of(std::span<const double> blend) const;
 };
@@ -54,20 +56,29 @@ struct CalibratedLibrary {
 class Run {
  public:
   Run(std::optional<double> time_limit, std::function<void(size_t, size_t)> progress,
-      BagRunner run_bags, Execution execution);
+      BagRunner run_bags, Execution execution, std::function<void(const std::string&)> log = {});
 
   const Execution& execution() const { return execution_; }
 
   /// Above 0 even once the time is up; nothing if there is no limit.
   std::optional<double> time_left() const;
   /// Whether work that cannot be cut short would end by the deadline, or just after it.
+  /// If not, the run has stopped early, and has time for nothing more.
   bool has_time_for(double seconds);
+  Team::Clock::time_point deadline() const;
+
+  /// Logs a decision.
+  template <class... Parts>
+  void note(const Parts&... parts) const {
+    if (log_) log_(join(parts...));
+  }
 
   /// Selects in the time that is left.
   Selection select(const Problem& problem, SelectOptions options);
   /// Models in `skip` are not read, and come out as NaN.
   CalibratedLibrary calibrate(const Problem& problem, const calibration::Options& options,
                               std::span<const size_t> skip = {});
+  CalibratedLibrary apply(calibration::ModelMaps maps, const Predictions& predictions);
   calibration::ModelMaps fit_maps(const Problem& problem, const calibration::Options& options,
                                   std::span<const size_t> skip = {});
 
@@ -78,6 +89,8 @@ class Run {
   /// Sets the ensemble's score and threshold to those of its predictions.
   void assess(Ensemble& ensemble, const Problem& problem);
 
+  bool stopped_early = false;
+
  private:
   /// A stage may be too short to poll, and a recipe has many.
   const Execution& next_stage();
@@ -86,6 +99,7 @@ class Run {
   std::function<void(size_t, size_t)> progress_;
   BagRunner run_bags_;
   Execution execution_;
+  std::function<void(const std::string&)> log_;
   Team::Clock::time_point start_ = Team::Clock::now();
   Team::Clock::time_point last_poll_ = start_;
   size_t n_done_ = 0;  // Steps, over all the selections so far.
@@ -96,6 +110,17 @@ std::vector<int32_t> as_labels(std::span<const double> values);
 
 /// Refuses a problem whose targets the calibration cannot take.
 void check_calibration(const Problem& problem, const calibration::Options& options);
+
+bool holds_only(const Predictions& predictions, const Domain& domain, const Execution& execution);
+
+/// A formula of the problem's shape, with no parts yet.
+Formula empty_formula(const Problem& problem);
+/// Gives the ensemble a formula that was fitted under this metric.
+void adopt(Ensemble& ensemble, Formula formula, const Metric& metric);
+Ensemble described(Formula formula, const Metric& metric);
+
+/// The indices below n, but for some, which must be rising.
+std::vector<size_t> all_but(size_t n, std::span<const size_t> left_out);
 
 /// The indices of the counts that are not 0.
 std::vector<size_t> members_of(std::span<const double> counts);

@@ -1,29 +1,18 @@
 // One selection, with calibration before and after it.
 #include "checking.hpp"
-#include "ensemble/describe.hpp"
 #include "recipes/run.hpp"
 
 namespace ensel {
 namespace {
 
-Columns columns_of(const Problem& problem) {
-  const Task task = problem.task();
-  if (task == kManyLabels) return Columns::many_labels;
-  if (task == kSoftLabels) return Columns::soft_labels;
-  return task == kDensities ? Columns::log_densities : Columns::plain;
-}
-
 Formula formula_of(const Selection& selection, const Problem& problem) {
-  return {.n_models = problem.n_models(),
-          .n_columns = problem.n_columns(),
-          .n_classes = problem.n_classes(),
-          .parts = {{selection.counts}},
-          .columns = columns_of(problem)};
+  Formula formula = empty_formula(problem);
+  formula.parts = {{selection.counts}};
+  return formula;
 }
 
 Ensemble with_record(Formula formula, const Selection& selection, const Metric& metric) {
-  formula.of_probabilities = blends_probabilities(formula, metric.name());
-  Ensemble ensemble(std::move(formula));
+  Ensemble ensemble = described(std::move(formula), metric);
   ensemble.score = selection.score;
   ensemble.threshold = selection.threshold;
   ensemble.cuts = selection.cuts;
@@ -31,7 +20,6 @@ Ensemble with_record(Formula formula, const Selection& selection, const Metric& 
   ensemble.order = selection.order;
   ensemble.trajectory = selection.trajectory;
   ensemble.dropped = selection.dropped;
-  ensemble.description.metric = describe(metric);
   return ensemble;
 }
 
@@ -80,7 +68,9 @@ Ensemble recalibrate(const Ensemble& ensemble, const Predictions& predictions,
                      const Targets& targets, const Metric& metric,
                      const calibration::Options& options, const Execution& execution) {
   Formula bare = ensemble.formula();
-  for (Part& part : bare.parts) part.output.reset();
+  for (Part& part : bare.parts) {
+    if (!bare.correction) part.output.reset();  // A correction was fitted to what they give.
+  }
   bare.output.reset();
   Ensemble result = ensemble;
   result.set_formula(std::move(bare));

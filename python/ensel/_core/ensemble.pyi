@@ -1,3 +1,4 @@
+import enum
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,6 +10,12 @@ from ensel._core.predictions import Predictions
 _Floats = NDArray[np.float64]
 
 MAX_SAVED_BYTES: int
+
+class Space(enum.Enum):
+    plain = 0
+    logit = 1
+    log = 2
+    rank = 3
 
 class Part:
     def __init__(
@@ -42,6 +49,8 @@ class Formula:
     @property
     def of_probabilities(self) -> bool: ...
     @property
+    def is_mean(self) -> bool: ...
+    @property
     def parts(self) -> list[Part]: ...
     @property
     def output(self) -> ModelMaps | None: ...
@@ -67,6 +76,10 @@ class Ensemble:
     def members(self) -> list[int]: ...
     @property
     def weights(self) -> _Floats: ...
+    @property
+    def intercepts(self) -> list[float]: ...
+    @property
+    def space(self) -> Space: ...
     @property
     def dropped(self) -> list[int]: ...
     @property

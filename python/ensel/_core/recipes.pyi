@@ -1,17 +1,23 @@
+import enum
 from collections.abc import Callable
 from typing import Any
 
 from numpy.typing import NDArray
 
 from ensel._core.calibration import Options
-from ensel._core.ensemble import Ensemble
+from ensel._core.ensemble import Ensemble, Space
 from ensel._core.metric import Metric, Targets
 from ensel._core.predictions import Predictions
-from ensel._core.selection import Bag, Selection, SelectOptions
+from ensel._core.selection import Bag, OnInvalid, Selection, SelectOptions
 
 _BagRunner = Callable[
     [list[tuple[int, bytes, NDArray[Any]]], tuple[NDArray[Any], ...], str, SelectOptions], list[Bag]
 ]
+
+class Constraint(enum.Enum):
+    none = 0
+    positive = 1
+    simplex = 2
 
 def select(
     predictions: Predictions,
@@ -30,6 +36,26 @@ def auto_select(
     options: SelectOptions,
     calibrate: bool,
     run_bags: _BagRunner | None,
+    n_threads: int,
+) -> Ensemble: ...
+def blend(
+    predictions: Predictions,
+    targets: Targets,
+    metric: Metric,
+    options: SelectOptions,
+    run_bags: _BagRunner | None,
+    log: Callable[[str], None] | None,
+    n_threads: int,
+) -> Ensemble: ...
+def fit_weights(
+    predictions: Predictions,
+    targets: Targets,
+    metric: Metric,
+    constraint: Constraint,
+    space: Space | None,
+    penalty: float | None,
+    intercept: bool,
+    on_invalid: OnInvalid,
     n_threads: int,
 ) -> Ensemble: ...
 def recalibrate(

@@ -24,10 +24,17 @@ from ensel.calibration._fitting import as_calibrator
 
 _MEMBERS_SHOWN = 8
 
+SPACES = {
+    "value": native.Space.plain,
+    "logit": native.Space.logit,
+    "log": native.Space.log,
+    "rank": native.Space.rank,
+}
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Ensemble:
-    """A weighted mean of models, as returned by `select`. It is not built directly.
+    """Models combined by `blend`, `auto_select`, `select` or `fit_weights`. Not built directly.
 
     It keeps no predictions and no targets, and it pickles.
 
@@ -47,8 +54,23 @@ class Ensemble:
 
     @property
     def weights(self) -> Floats:
-        """One weight for each model given: none negative, and summing to 1."""
+        """One weight for each model given.
+
+        From `select` and `auto_select` none is negative, and they sum to 1. From `fit_weights` they
+        are the coefficients, and from `blend` each model's mean slope, both in `space`.
+        """
         return self._native.weights
+
+    @property
+    def intercept(self) -> Any:
+        """What is added to the weighted sum, in `space`: a float, or an array of one a column."""
+        intercepts = self._native.intercepts
+        return intercepts[0] if len(intercepts) == 1 else np.array(intercepts)
+
+    @property
+    def space(self) -> str:
+        """Where the weights act: "value", "logit", "log" or "rank", as for `fit_weights`."""
+        return next(name for name, space in SPACES.items() if space == self._native.space)
 
     @property
     def members(self) -> dict[Any, float]:
@@ -235,7 +257,7 @@ class Ensemble:
 
     def __repr__(self) -> str:
         members: list[tuple[Hashable, float]] = sorted(
-            self.members.items(), key=lambda member: -member[1]
+            self.members.items(), key=lambda member: -abs(member[1])
         )
         shown = [f"{key!r}: {weight:.3g}" for key, weight in members[:_MEMBERS_SHOWN]]
         if len(members) > _MEMBERS_SHOWN:

@@ -36,7 +36,7 @@ def auto_select(
     random_state: Seed = 0,
     progress: ProgressOption = False,
 ) -> Ensemble:
-    """Build the ensemble that should score best on new rows. This is the call to start with.
+    """Build a mean, with positive weights that sum to 1, that should score well on new rows.
 
     It averages several pruned, bagged selections, whose settings follow from the task, the metric
     and the numbers of rows and models, and may improve between versions.

@@ -6,9 +6,10 @@ arrays, with y as class indices or numbers, and trust their input.
 
 from ensel._pickles import publish as _publish
 from ensel.reference._calibration import Isotonic, Platt, pav
+from ensel.reference._fitting import Fit, fit_weights
 from ensel.reference._scoring import score
 from ensel.reference._selection import Selection, select
 
-__all__ = ["Isotonic", "Platt", "Selection", "pav", "score", "select"]
+__all__ = ["Fit", "Isotonic", "Platt", "Selection", "fit_weights", "pav", "score", "select"]
 
 _publish(__name__)

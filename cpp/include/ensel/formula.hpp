@@ -1,0 +1,90 @@
+// The numbers that decide an ensemble's prediction.
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <vector>
+
+#include "ensel/calibration.hpp"
+
+namespace ensel {
+
+/// One weighted mean of the models, which may be calibrated before and after.
+struct Part {
+  /// One a model. They stay unscaled, so that predictions round as they did during selection.
+  std::vector<double> counts;
+  std::optional<calibration::ModelMaps> models = {};  ///< Of those whose count is above 0.
+  std::optional<calibration::ModelMaps> output = {};
+};
+
+/// What the columns hold, where their number and that of the classes do not say.
+enum class Columns {
+  plain,         ///< Classes, values or quantiles.
+  many_labels,   ///< Each is the chance or score of its own label.
+  soft_labels,   ///< One a class, though the targets named no classes.
+  log_densities  ///< They are averaged as densities, and the result is a log density again.
+};
+
+/// Where models are weighed: as they are; as log-odds, or as centred logs if classes share a row;
+/// as ln(1 + x); or as their share of the fitted rows that lie lower.
+enum class Space { value, logit, log, rank };
+
+/// An intercept plus the weighted sum of the models in some space, brought back from it.
+struct Linear {
+  Space space = Space::value;
+  bool is_logistic = false;          ///< Whether the sum is taken as log-odds, whatever the space.
+  std::vector<double> weights = {};  ///< One a model.
+  std::vector<double> intercepts = {};         ///< One a weighed column.
+  std::vector<calibration::Curve> ranks = {};  ///< For each member, then each weighed column.
+};
+
+/// What makes a correction's features free of one column's scale.
+struct ColumnScale {
+  double unit = 1;      ///< Of departures from the mean, and of shifts.
+  double center = 0;    ///< Of the mean.
+  double spread = 1;    ///< Of the mean.
+  double variance = 1;  ///< The typical one among the core's departures.
+};
+
+/// A weighted sum of a correction's features, held from `low` to `high`.
+struct Shift {
+  std::vector<double> coefficients;
+  double low = 0;
+  double high = 0;
+};
+
+/// Moves a mean, by how some models depart from it. docs/saving.md defines the features.
+struct Correction {
+  Space space = Space::value;
+  std::vector<size_t> models = {};
+  size_t n_core = 0;  ///< The first so many of them show how far the models disagree.
+  std::optional<calibration::ModelMaps> maps = {};  ///< If the models' scores are not chances.
+  double least_chance = 1e-4;                       ///< A smaller one counts as this.
+  bool keeps_sign = false;                          ///< Whether a positive mean must stay positive.
+  std::vector<ColumnScale> scales = {};
+  std::vector<Shift> shifts = {};  ///< One for all columns, and then perhaps one for each.
+  /// For the record: each model's average slope, and what they leave of each column.
+  std::vector<double> slopes = {};
+  std::vector<double> intercepts = {};
+
+  size_t place_of(size_t model) const {
+    return static_cast<size_t>(std::ranges::find(models, model) - models.begin());
+  }
+};
+
+/// The mean of the parts and any correction, or else a linear fit; then the output's calibration.
+struct Formula {
+  size_t n_models = 0;
+  size_t n_columns = 1;
+  size_t n_classes = 0;  ///< 0 for values. One column predicts more than 2 if they are ordered.
+  std::vector<Part> parts = {};
+  std::optional<calibration::ModelMaps> output = {};
+  Columns columns = Columns::plain;
+  /// Whether the models give probabilities, so that one within 1e-6 of 0 to 1 counts as 0 or 1.
+  bool of_probabilities = false;
+  std::optional<Linear> linear = {};
+  std::optional<Correction> correction = {};
+  std::vector<size_t> rising = {};  ///< If given, each row is sorted into these columns, last.
+};
+
+}  // namespace ensel

@@ -1,0 +1,87 @@
+#include "ensemble/spaces.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "calibration/calibrators.hpp"
+#include "calibration/rows.hpp"
+
+namespace ensel {
+namespace {
+
+void to_centered_logs(size_t n_columns, double least_chance, std::span<double> cells) {
+  for (double& cell : cells) cell = std::max(cell, least_chance);
+  calibration::kernels().logarithm(cells.data(), cells.size(), cells.data());
+  for (double* row = cells.data(); row != cells.data() + cells.size(); row += n_columns) {
+    const double mean = std::accumulate(row, row + n_columns, 0.0) / static_cast<double>(n_columns);
+    for (size_t c = 0; c < n_columns; ++c) row[c] -= mean;
+  }
+}
+
+void to_ranks(size_t n_columns, std::span<const calibration::Curve> ranks,
+              std::span<double> cells) {
+  const size_t n_rows = cells.size() / n_columns;
+  Buffer<double> values(n_rows);
+  Buffer<double> shares(n_rows);
+  for (size_t c = 0; c < n_columns; ++c) {
+    for (size_t row = 0; row < n_rows; ++row) values[row] = cells[row * n_columns + c];
+    calibration::evaluate(ranks[c], values.data(), n_rows, shares.data());
+    for (size_t row = 0; row < n_rows; ++row) cells[row * n_columns + c] = shares[row];
+  }
+}
+
+}  // namespace
+
+Weighed weighed_columns(const Formula& formula) {
+  if (formula.n_classes == 2) return {1, false};
+  return {formula.n_columns, formula.columns == Columns::soft_labels ||
+                                 (formula.n_classes > 0 && formula.n_columns > 1)};
+}
+
+void last_columns(std::span<const double> cells, size_t n_columns, std::span<double> weighed) {
+  if (weighed.size() == cells.size()) {
+    std::ranges::copy(cells, weighed.begin());
+    return;
+  }
+  for (size_t row = 0; row < weighed.size(); ++row) weighed[row] = cells[(row + 1) * n_columns - 1];
+}
+
+void all_columns(std::span<const double> weighed, size_t n_columns, std::span<double> cells) {
+  if (weighed.size() == cells.size()) {
+    std::ranges::copy(weighed, cells.begin());
+    return;
+  }
+  for (size_t row = 0; row < weighed.size(); ++row) {
+    cells[row * n_columns] = 1 - weighed[row];
+    cells[row * n_columns + 1] = weighed[row];
+  }
+}
+
+void to_space(Space space, Weighed columns, double least_chance,
+              std::span<const calibration::Curve> ranks, std::span<double> cells) {
+  if (space == Space::rank) {
+    to_ranks(columns.n_columns, ranks, cells);
+  } else if (space == Space::log) {
+    for (double& cell : cells) cell = std::log1p(cell);
+  } else if (space == Space::logit && columns.share_a_row) {
+    to_centered_logs(columns.n_columns, least_chance, cells);
+  } else if (space == Space::logit) {
+    const double most_chance = 1 - least_chance;
+    for (double& cell : cells) cell = std::min(std::max(cell, least_chance), most_chance);
+    calibration::kernels().logit(cells.data(), cells.size(), cells.data());
+  }
+}
+
+void from_space(Space space, Weighed columns, std::span<double> cells) {
+  if (space == Space::log) {
+    for (double& cell : cells) cell = std::max(std::expm1(cell), -1 + 0x1p-53);
+  } else if (space == Space::logit && columns.share_a_row) {
+    const std::vector<double> logits(cells.begin(), cells.end());
+    calibration::evaluate(calibration::Softmax{.from_logits = true}, logits.data(),
+                          cells.size() / columns.n_columns, columns.n_columns, cells.data());
+  } else if (space == Space::logit) {
+    calibration::kernels().sigmoid(cells.data(), cells.size(), {1, 0, -1, 0}, cells.data());
+  }
+}
+
+}  // namespace ensel

@@ -1,0 +1,185 @@
+#include "fitting/guarded_ridge.hpp"
+
+#include <cmath>
+#include <numeric>
+
+namespace ensel::fitting {
+namespace {
+
+constexpr size_t kRuns = 5;
+constexpr size_t kRunHessianRows = 8192;
+constexpr int kMostRidgeSteps = 8;
+constexpr int kTuningRounds = 6;
+constexpr double kLeastGain = 0.5;  // In log-likelihood. A step that gains less is the last.
+constexpr double kClippedShare = 0.01;
+constexpr size_t kMostCellsForRange = 20'000;
+constexpr double kSlopeVariance = 0.1;  // Of the slope around 1, before the test.
+constexpr double kConvincing = 1.5;     // Standard errors above 0, for the slope to count in full.
+
+std::vector<size_t> indices_of(Range range) {
+  std::vector<size_t> indices(range.size());
+  std::iota(indices.begin(), indices.end(), range.begin);
+  return indices;
+}
+
+}  // namespace
+
+Posterior::Posterior(Vector mean, const Matrix& precision)
+    : mean_(std::move(mean)), covariance_(Cholesky(precision).inverse()) {}
+
+double Posterior::worth(Range features) const {
+  const std::vector<size_t> indices = indices_of(features);
+  const Vector own = only(mean_, indices);
+  return dot(own, Cholesky(covariance_.only(indices)).solve(own)) / 2;
+}
+
+void Posterior::remove(Range features) {
+  for (size_t gone = features.begin; gone < features.end; ++gone) {
+    const double variance = covariance_(gone, gone);
+    const double mean = mean_[gone];
+    const auto row = covariance_.entries().subspan(gone * mean_.size(), mean_.size());
+    const Vector shared(row.begin(), row.end());
+    for (size_t i = 0; variance > 0 && i < mean_.size(); ++i) {
+      mean_[i] -= shared[i] / variance * mean;
+      for (size_t j = 0; j < mean_.size(); ++j)
+        covariance_(i, j) -= shared[i] / variance * shared[j];
+    }
+    mean_[gone] = 0;
+    for (size_t i = 0; i < mean_.size(); ++i) covariance_(i, gone) = covariance_(gone, i) = 0;
+  }
+}
+
+GuardedRidge::GuardedRidge(Design& design, const Objective& objective, Prior prior, Team& team)
+    : design_(design),
+      objective_(objective),
+      prior_(std::move(prior)),
+      team_(team),
+      coefficients_(design.n_features()) {
+  const size_t n_segments = design.ends().size();
+  const size_t n_runs = std::min(kRuns, n_segments);
+  for (size_t i = 0; i < n_runs; ++i) {
+    runs_.push_back(
+        {design.tiles_of_segments({i * n_segments / n_runs, (i + 1) * n_segments / n_runs})});
+  }
+  double loss = first_loss_ = differentiate(coefficients_);
+  const bool is_squared = objective.family == Family::squared;
+  if (is_squared || objective.family == Family::pinball) {
+    const double n_cells = std::accumulate(objective.weights.begin(), objective.weights.end(), 0.0);
+    dispersion_ = std::max((is_squared ? 2 : 1) * loss / n_cells, 1e-12);
+  }
+
+  const auto penalised = [&](double summed, const Vector& at) {
+    double total = summed / dispersion_;
+    const Vector ridge = prior_.ridge();
+    for (size_t i = 0; i < at.size(); ++i) total += ridge[i] * at[i] * at[i] / 2;
+    return total;
+  };
+  for (int step = 0; step < kMostRidgeSteps; ++step) {
+    if (step == 0 || !is_squared) update_hessians();
+    team.checkpoint();
+    const Vector slope = gradient();
+    prior_.tune(hessian_, slope, coefficients_, kTuningRounds);
+    const Vector goal = Cholesky(precision()).solve(plus(hessian_.times(coefficients_), -1, slope));
+    const Vector direction = plus(goal, -1, coefficients_);
+    const double before = penalised(loss, coefficients_);
+    Vector next;
+    for (double share = 1;; share = share > 1e-3 ? share / 2 : 0) {
+      next = share > 0 ? plus(coefficients_, share, direction) : coefficients_;
+      loss = differentiate(next);
+      if (share == 0 || penalised(loss, next) <= before) break;
+    }
+    coefficients_ = std::move(next);
+    const double gain = before - penalised(loss, coefficients_);
+    if (step > 0 && gain < std::max(kLeastGain, 1e-4 * before)) break;
+  }
+}
+
+double GuardedRidge::differentiate(const Vector& coefficients) {
+  double loss = 0;
+  for (Run& run : runs_) {
+    Gradient found = design_.differentiate(objective_, coefficients, {}, run.tiles, team_);
+    run.gradient = std::move(found.of_features);
+    loss += found.loss;
+  }
+  return loss;
+}
+
+void GuardedRidge::update_hessians() {
+  const std::vector<size_t> features = indices_of({0, design_.n_features()});
+  const size_t most_cells = kRunHessianRows * std::min<size_t>(design_.n_columns(), 2);
+  hessian_ = Matrix(features.size());
+  for (Run& run : runs_) {
+    run.hessian = design_.hessian(objective_, features, false, run.tiles, most_cells, team_);
+    hessian_.add(1 / dispersion_, run.hessian);
+  }
+}
+
+Vector GuardedRidge::gradient() const {
+  Vector total(coefficients_.size());
+  for (const Run& run : runs_) total = plus(std::move(total), 1 / dispersion_, run.gradient);
+  return total;
+}
+
+Shift GuardedRidge::shift(Vector coefficients, double trust) const {
+  for (double& coefficient : coefficients) coefficient *= trust;
+  Buffer<double> sums(design_.n_cells());
+  design_.combine(coefficients, design_.tiles(), sums, team_);
+  const size_t n_rows = sums.size() / design_.n_columns();
+  Vector some;
+  for (size_t row = 0; row < n_rows; row += Team::count_chunks(sums.size(), kMostCellsForRange)) {
+    std::copy_n(&sums[row * design_.n_columns()], design_.n_columns(), std::back_inserter(some));
+  }
+  std::ranges::sort(some);
+  const auto n_clipped =
+      static_cast<size_t>(kClippedShare * static_cast<double>(some.size()) + 0.5);
+  return {std::move(coefficients), std::min(some[n_clipped], 0.0),
+          std::max(some[some.size() - 1 - n_clipped], 0.0)};
+}
+
+Buffer<double> GuardedRidge::cross_fit() const {
+  const Shift whole = shift(coefficients_, 1);
+  Buffer<double> sums(design_.n_cells());
+  for (const Run& run : runs_) {
+    Matrix others = hessian_;
+    others.add(-1 / dispersion_, run.hessian);
+    const Vector slope = plus(gradient(), -1 / dispersion_, run.gradient);
+    const Vector without = Cholesky(others.plus_diagonal(prior_.ridge()))
+                               .solve(plus(others.times(coefficients_), -1, slope));
+    design_.combine(without, run.tiles, sums, team_);
+  }
+  for (double& sum : sums) sum = std::clamp(sum, whole.low, whole.high);
+  return sums;
+}
+
+double GuardedRidge::trust() {
+  const size_t n_segments = design_.ends().size();
+  if (n_segments < 3) return 0;
+  const Buffer<double> unseen = cross_fit();
+  Design line(design_.ends(), design_.n_columns(), 1);
+  line.fill(team_, [&](size_t tile) {
+    line.put(tile, 0, &unseen[line.rows_of(tile).begin * line.n_columns()]);
+  });
+  std::ranges::copy(design_.offsets(), line.offsets().begin());
+
+  double slope = 0.5;
+  double variance = 0;
+  for (int step = 0; step < 4; ++step) {
+    Vector pulls;
+    for (size_t segment = 0; segment < n_segments; ++segment) {
+      const Range tiles = line.tiles_of_segments({segment, segment + 1});
+      pulls.push_back(line.differentiate(objective_, {&slope, 1}, {}, tiles, team_).of_features[0]);
+    }
+    const double curvature = line.hessian(objective_, std::array<size_t, 1>{}, false, line.tiles(),
+                                          INT32_MAX, team_)(0, 0);
+    const auto n = static_cast<double>(n_segments);
+    variance = dot(pulls, pulls) * n / (n - 1) / (curvature * curvature);
+    const double move = std::accumulate(pulls.begin(), pulls.end(), 0.0) / curvature;
+    if (!std::isfinite(variance + move)) return 0;
+    slope = std::clamp(slope - move, -1.0, 2.0);
+  }
+  if (slope <= 0) return 0;
+  const double believed = (slope * kSlopeVariance + variance) / (kSlopeVariance + variance);
+  return std::min(believed, 1.0) * std::min(slope / (kConvincing * std::sqrt(variance)), 1.0);
+}
+
+}  // namespace ensel::fitting

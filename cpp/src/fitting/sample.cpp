@@ -1,0 +1,58 @@
+#include "fitting/sample.hpp"
+
+#include "metrics/options.hpp"
+#include "reading.hpp"
+
+namespace ensel::fitting {
+
+// Multiples of the golden ratio spread evenly, and fall in step with no cycle in the rows.
+Rows counted_rows(std::span<const double> weights, size_t n_rows, size_t most) {
+  constexpr uint32_t kGoldenStep = 0x9e3779b9;
+  const size_t n_counted = n_rows - static_cast<size_t>(std::ranges::count(weights, 0.0));
+  const double limit = 0x1p32 * static_cast<double>(most) / static_cast<double>(n_counted);
+  Rows rows;
+  rows.reserve(std::min(most, n_counted));
+  for (uint32_t row = 0, turn = 0; row < n_rows; ++row) {
+    if (!weights.empty() && weights[row] == 0) continue;
+    if (turn < limit) rows.push_back(row);
+    turn += kGoldenStep;
+  }
+  return rows;
+}
+
+void read_listed(const Predictions& predictions, size_t model, std::span<const uint32_t> rows,
+                 double* out) {
+  if (rows.back() - rows.front() + 1 == rows.size() && std::ranges::is_sorted(rows)) {
+    read_rows(predictions, model, rows.front(), rows.back() + 1, out);
+  } else {
+    gather_rows(predictions, model, rows, out, nullptr);
+  }
+}
+
+WeightTotals total_weights(const Truth& truth, std::span<const uint32_t> rows) {
+  double sum = 0;
+  double squares = 0;
+  for (const uint32_t row : rows) {
+    const double weight = truth.weight(row) / truth.largest_weight;
+    sum += weight;
+    squares += weight * weight;
+  }
+  return {sum * truth.largest_weight, squares > 0 ? sum * sum / squares : 1};
+}
+
+Objective make_objective(Family family, const Truth& truth, const Metric& metric,
+                         std::span<const uint32_t> rows, double total_weight, Team& team) {
+  const double sum = total_weights(truth, rows).sum;
+  const auto target = [&](size_t i, size_t column) { return truth.target(rows[i], column); };
+  const auto weight = [&](size_t i, size_t) { return truth.weight(rows[i]) / sum * total_weight; };
+  std::vector<double> levels = quantiles_of(metric);
+  levels.resize(truth.n_columns, levels[0]);
+  return {family,
+          rows.size(),
+          truth.n_columns,
+          tabulate<double>(rows.size(), truth.n_columns, team, target),
+          tabulate<double>(rows.size(), truth.n_columns, team, weight),
+          std::move(levels)};
+}
+
+}  // namespace ensel::fitting

@@ -1,0 +1,30 @@
+// The rows that a fit reads, and their targets.
+#pragma once
+
+#include "ensel/predictions.hpp"
+#include "fitting/objective.hpp"
+#include "metrics/truth.hpp"
+
+namespace ensel::fitting {
+
+using Rows = std::vector<uint32_t>;
+
+/// The rows that have weight, rising. Of more than `most`, about that many, evenly spread.
+Rows counted_rows(std::span<const double> weights, size_t n_rows, size_t most = SIZE_MAX);
+
+/// Writes these rows of a model to `out`.
+void read_listed(const Predictions& predictions, size_t model, std::span<const uint32_t> rows,
+                 double* out);
+
+struct WeightTotals {
+  double sum;
+  double effective_rows;  ///< As many equal rows would tell as much.
+};
+
+WeightTotals total_weights(const Truth& truth, std::span<const uint32_t> rows);
+
+/// The loss over these rows, whose weights are scaled to sum to `total_weight`.
+Objective make_objective(Family family, const Truth& truth, const Metric& metric,
+                         std::span<const uint32_t> rows, double total_weight, Team& team);
+
+}  // namespace ensel::fitting

@@ -1,0 +1,68 @@
+// Fits a Correction to a guarded mean.
+//
+// A mean cannot subtract an error that its members share, or sharpen what they agree on. A ridge
+// regression on how each model departs from the mean can, and where the rows say nothing its prior
+// leaves the mean as it is. ensemble/features.hpp has what it reads, and fitting/guarded_ridge.hpp
+// how far it is believed. docs/blend.md gives the evidence.
+#pragma once
+
+#include "ensemble/features.hpp"
+#include "fitting/guarded_ridge.hpp"
+#include "fitting/sample.hpp"
+#include "recipes/run.hpp"
+
+namespace ensel {
+
+class Corrector {
+ public:
+  /// `mean` is the prediction for every row, and `members` are the models that it reads, heaviest
+  /// first. They stay. The `others` may join them, the likeliest first. The team's deadline holds.
+  Corrector(const Problem& problem, std::span<const double> mean, std::vector<size_t> members,
+            std::span<const size_t> others, Run& run, Team& team);
+
+  /// Whether a problem's targets, and this mean's scale, allow a correction.
+  static bool applies(const Problem& problem, std::span<const double> mean);
+
+  /// Nothing, if the rows support none.
+  std::optional<Correction> fit();
+
+  /// The models that serve best within the caps. `shares` is every model's weight in the mean.
+  std::vector<size_t> best_within(const SelectOptions& caps, std::span<const double> shares);
+
+ private:
+  /// Rows in the order in which drift would show, cut into segments that split no group.
+  struct Rows {
+    fitting::Rows list;
+    std::vector<size_t> ends;
+  };
+  struct Regression {
+    fitting::Design design;
+    fitting::Objective objective;
+  };
+
+  Rows arrange(size_t most_rows) const;
+  /// The weighed columns of the mean in these rows.
+  std::vector<double> mean_of(std::span<const uint32_t> rows) const;
+  Features features_of(std::span<const uint32_t> rows, std::span<const double> mean) const;
+  fitting::Objective objective_of(std::span<const uint32_t> rows) const;
+  void set_scales();
+  Regression regression(const Rows& rows, bool only_departures) const;
+  void screen();
+  /// Removes the models that may go while they are worth less than the price, or too many.
+  std::vector<size_t> worth_keeping(fitting::Posterior& posterior, bool only_departures,
+                                    double price, size_t most) const;
+  void keep_only(std::span<const size_t> kept);
+  void fit_columns(Regression& shared, std::span<const size_t> kept);
+
+  const Problem& problem_;
+  std::span<const double> mean_;
+  size_t n_members_;
+  Run& run_;
+  Team& team_;
+  Truth truth_;
+  Weighed columns_;
+  fitting::Family family_;
+  Correction correction_;
+};
+
+}  // namespace ensel

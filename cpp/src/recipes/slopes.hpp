@@ -1,0 +1,10 @@
+#pragma once
+
+#include "recipes/run.hpp"
+
+namespace ensel {
+
+/// Records, in the ensemble's correction, how its prediction moves with each model's on these rows.
+void measure_slopes(Ensemble& ensemble, const Problem& problem, Run& run);
+
+}  // namespace ensel

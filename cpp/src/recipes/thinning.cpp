@@ -1,0 +1,53 @@
+#include "recipes/thinning.hpp"
+
+#include <numeric>
+
+#include "recipes/excerpt.hpp"
+
+namespace ensel {
+namespace {
+
+constexpr double kLightShare = 0.01;
+constexpr size_t kMostThinMembers = 20;
+constexpr size_t kThinningSteps = 64;
+constexpr size_t kThinningRows = 4'000;
+
+/// Counts for the members, whose predictions these are.
+std::vector<double> mimic(const Predictions& members, std::span<const double> counts,
+                          std::span<const double> row_weights, Run& run) {
+  Buffer<double> mean(members.n_rows() * members.n_columns());
+  weighted_mean(members, counts, mean, run.execution());
+  return run
+      .select({members, {.values = mean, .weights = row_weights}, Metric("mse")},
+              {.steps = kThinningSteps, .max_models = kMostThinMembers})
+      .counts;
+}
+
+}  // namespace
+
+void thin(Formula& formula, const Problem& problem, Run& run) {
+  for (Part& part : formula.parts) {
+    const std::vector<size_t> members = members_of(part.counts);
+    std::vector<double> counts;
+    for (const size_t model : members) counts.push_back(part.counts[model]);
+    const double light = kLightShare * std::accumulate(counts.begin(), counts.end(), 0.0);
+    if (std::ranges::min(counts) >= light || !run.has_time_for(0)) continue;
+
+    const Excerpt rows(problem.of(problem.predictions.subset(members)), kThinningRows,
+                       run.execution());
+    const Predictions& given = rows.problem().predictions;
+    const std::span<const double> weights = rows.problem().targets.weights;
+    if (part.models) {
+      counts = mimic(run.apply(*part.models, given).predictions, counts, weights, run);
+    } else if (problem.task() != kDensities && holds_only(given, kValues, run.execution())) {
+      counts = mimic(given, counts, weights, run);
+    } else {
+      const double least = std::min(light, std::ranges::max(counts));
+      std::ranges::replace_if(counts, [&](double count) { return count < least; }, 0.0);
+    }
+    for (size_t i = 0; i < members.size(); ++i) part.counts[members[i]] = counts[i];
+    if (part.models) part.models = part.models->subset(members_of(counts));
+  }
+}
+
+}  // namespace ensel

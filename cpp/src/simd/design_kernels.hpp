@@ -1,0 +1,40 @@
+// The passes of a linear fit over one tile of its features. Each gives the same bits at every
+// level.
+//
+// A tile holds `n_features` runs of `n` floats, `stride` apart. `n` is a multiple of kDesignLanes.
+#pragma once
+
+#include <cstddef>
+
+#include "simd/level.hpp"
+
+namespace ensel::simd {
+
+inline constexpr size_t kDesignLanes = 8;
+
+struct FeatureRuns {
+  const float* first;
+  size_t stride;
+  size_t n_features;
+  size_t n;
+};
+
+struct DesignKernels {
+  /// Writes (values - origins - shift) / scale as floats, and returns the scale: a power of two
+  /// that brings the largest near 1. Any `n` will do, and null origins are 0.
+  double (*narrow)(const double* values, const double* origins, double shift, size_t n, float* out);
+  /// sums += the features' sum under these weights.
+  void (*combine)(FeatureRuns runs, const double* weights, double* sums);
+  /// Writes each feature's product with the slopes.
+  void (*project)(FeatureRuns runs, const double* slopes, double* products);
+  /// out = values * factors.
+  void (*multiply)(const float* values, const float* factors, size_t n, float* out);
+  /// Adds the product of features i and j to products[i * n_features + j], at least for j <= i.
+  /// The number of features must be a multiple of 4.
+  void (*gram)(FeatureRuns runs, double* products);
+  /// For log-odds `sums`: the log loss, and each cell's first and second derivative, all weighted.
+  double (*logistic)(const double* sums, const double* targets, const double* weights, size_t n,
+                     double* slopes, double* curvatures);
+};
+
+}  // namespace ensel::simd
