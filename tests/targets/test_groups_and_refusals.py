@@ -79,6 +79,7 @@ def test_decide_gives_classes_for_every_classification_task():
         ("survival", "roc_auc", r"events and times of shape \(90,\).*concordance"),
         ("ranking", "concordance", r"structured array.*values of shape \(90,\)"),
         ("ranking", "log_score", r"y=None.*\(90,\)"),
+        ("values", "qwk", r"labels of 0 and 1.*rmse for values"),
         ("ranking", "ndcg", "pass groups="),
         ("ordered", "kl_divergence", r"\(samples, classes\).*\(90,\)"),
         ("soft", "log_loss", r"row 0, column 0.*\(90, 3\).*kl_divergence"),
@@ -113,3 +114,9 @@ def test_what_cannot_be_calibrated_is_refused(task):
     p, y, _ = make_inputs(Case("", task))
     with pytest.raises(ValueError, match="cannot be calibrated"):
         ensel.select(p, y, "qwk", calibrate="platt")
+
+
+def test_continuous_values_are_not_ordered_classes():
+    p, y, _ = make_inputs(Case("", "values"))
+    with pytest.raises(ValueError, match=r"90 distinct values.*spearman"):
+        ensel.select(p[..., 0], y[:, 0], "qwk")

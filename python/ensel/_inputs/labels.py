@@ -107,7 +107,13 @@ def ordered_classes(y: Any) -> NDArray[Any] | None:
             f"y has {len(found)} classes, and one prediction a row needs their order; "
             "give them from lowest to highest with classes="
         )
-    if (found != np.floor(found)).any() or float(found[-1]) - float(found[0]) >= 2 * len(found):
+    is_whole = (found == np.floor(found)).all()
+    if not is_whole and len(found) > max(len(labels) // 2, 20):
+        raise ValueError(
+            f"y has {len(found):,} distinct values in {len(labels):,} rows, too many for ordered "
+            "classes; round them to grades, or use a metric of values such as spearman"
+        )
+    if not is_whole or float(found[-1]) - float(found[0]) >= 2 * len(found):
         return found
     return np.arange(int(found[0]), int(found[-1]) + 1).astype(labels.dtype)
 

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from ensel._core import metric as native
 from ensel._inputs.arguments import as_real_array, check_choice, check_flag, check_number
 from ensel._inputs.functions import address_of, as_callback
-from ensel._inputs.scorers import BuiltIn, Scorer, resolve_name, resolve_object
+from ensel._inputs.scorers import BuiltIn, Scorer, is_scorer, resolve_name, resolve_object
 
 Average: TypeAlias = Literal["binary", "macro", "micro", "weighted", "samples"]
 Threshold: TypeAlias = ArrayLike | Literal["best"]
@@ -105,7 +105,11 @@ class Metric:
         )
         self._options: dict[str, Any]
         self._implementation: Any
-        known = _resolve(metric) if isinstance(metric, str) or greater_is_better is None else None
+        # A function that is given its direction is called as it is, whoever wrote it.
+        is_own = greater_is_better is not None and not (
+            isinstance(metric, str) or is_scorer(metric)
+        )
+        known = None if is_own else _resolve(metric)
         if isinstance(known, BuiltIn):
             _refuse_options(for_function, "a function, not to a built-in metric")
             options = _given(**known.options) | for_built_in

@@ -102,6 +102,11 @@ _IMPLIED = [
 ]
 
 
+def is_scorer(given: Any) -> bool:
+    """Tell whether an object came from ``make_scorer`` or ``get_scorer``."""
+    return hasattr(given, "_score_func") and hasattr(given, "_sign")
+
+
 def resolve_name(name: str) -> BuiltIn | Scorer | None:
     """Return what one of scikit-learn's scoring names, or a function's name, stands for."""
     parts = re.fullmatch(r"(?:neg_)?(.*?)(?:_(macro|micro|weighted|samples))?", name, re.DOTALL)
@@ -119,18 +124,17 @@ def resolve_name(name: str) -> BuiltIn | Scorer | None:
 
 def resolve_object(given: Any) -> BuiltIn | Scorer | None:
     """Return what a scorer or a known function stands for; None for any other object."""
-    is_scorer = hasattr(given, "_score_func") and hasattr(given, "_sign")
-    function, keywords = (given._score_func, given._kwargs) if is_scorer else (given, {})
+    function, keywords = (given._score_func, given._kwargs) if is_scorer(given) else (given, {})
     if isinstance(function, functools.partial) and not function.args:
         function, keywords = function.func, function.keywords | keywords
     module, name = getattr(function, "__module__", None) or "", getattr(function, "__name__", "")
     if module == "ensel.metrics":
         own = BuiltIn(name, keywords)
-        if not is_scorer or (given._sign > 0) == _is_gain(BuiltIn(name, {})):
+        if not is_scorer(given) or (given._sign > 0) == _is_gain(BuiltIn(name, {})):
             return own
     is_theirs = module.startswith("sklearn.metrics.")
     same = _same_as(name, keywords) if is_theirs else None
-    if is_scorer:
+    if is_scorer(given):
         scorer = Scorer(function, keywords, given._sign > 0, given._response_method == "predict")
         fits = same is not None and scorer.greater_is_better == _is_gain(same)
         return same if fits and scorer.wants_decisions != (name in _OF_SCORES) else scorer
