@@ -1,5 +1,6 @@
 // Many outputs, by the one-output screen of each: a mean of lower bounds bounds the mean.
 // No output can rule a candidate out by itself, so each is asked to bound them all.
+// Those that a ranking metric's rough bounds leave near the leader are then bounded closely.
 #include "metrics/outputs.hpp"
 
 #include "registry.hpp"
@@ -18,6 +19,8 @@ class EachOutputScreen : public Screen {
       states_[i].library = &contest.library.part(parts_[i].column);
       states_[i].screen = make_screen(
           {*states_[i].library, parts_[i].truth, parts_[i].metric, contest.models}, team);
+      if (contest.metric.reads_order())
+        states_[i].scorer = make_scorer(parts_[i].truth, parts_[i].metric, team);
     });
   }
 
@@ -35,8 +38,36 @@ class EachOutputScreen : public Screen {
       while (state.blend->size() < blend.size())
         state.blend->add(blend.order()[state.blend->size()]);
       state.blend->settle(team);
-      state.bounds =
-          state.screen->shortlist(*state.blend, candidates, {margin.scale, INFINITY}, team);
+    });
+    std::vector<Bound> bounds = mean_bounds(candidates, {margin.scale, INFINITY}, team);
+    const Bound leader = std::ranges::min(bounds, {}, &Bound::lower);
+    if (!states_[0].scorer || leader.exact || margin.within == INFINITY) return bounds;
+
+    const double loss = -team.sum(parts_.size(), 1, part_ns_, [&](size_t i, size_t) {
+      return parts_[i].share * states_[i].scorer->score(states_[i].blend->with(leader.model), team);
+    });
+    std::erase_if(bounds, [&](const Bound& bound) {
+      return bound.model == leader.model || bound.lower > margin.limit(loss);
+    });
+    if (bounds.size() > 1) {
+      std::vector<size_t> close;
+      std::ranges::transform(bounds, std::back_inserter(close), &Bound::model);
+      // A screen takes most care over the candidates within a margin, if that is finite.
+      const std::vector<Bound> closer = mean_bounds(close, {margin.scale, 1e300}, team);
+      for (size_t i = 0; i < bounds.size(); ++i) {
+        if (closer[i].lower > bounds[i].lower) bounds[i] = closer[i];
+      }
+    }
+    bounds.push_back({leader.model, loss, true});
+    return bounds;
+  }
+
+ private:
+  /// The margin must admit every candidate.
+  std::vector<Bound> mean_bounds(std::span<const size_t> candidates, const Margin& margin,
+                                 Team& team) {
+    team.run(parts_.size(), part_ns_, [&](size_t i) {
+      states_[i].bounds = states_[i].screen->shortlist(*states_[i].blend, candidates, margin, team);
     });
     std::vector<Bound> bounds;
     for (const size_t model : candidates) {
@@ -46,17 +77,17 @@ class EachOutputScreen : public Screen {
     for (size_t i = 0; i < parts_.size(); ++i) {
       for (const Bound& part : states_[i].bounds) {
         Bound& bound = bounds[places_[part.model]];
-        bound.lower += parts_[i].share * part.lower;
+        bound.lower += std::isnan(part.lower) ? -INFINITY : parts_[i].share * part.lower;
         bound.exact = bound.exact && part.exact;
       }
     }
     return bounds;
   }
 
- private:
   struct State {
     const Library* library = nullptr;
     std::unique_ptr<Screen> screen;
+    std::unique_ptr<Scorer> scorer;  // For a ranking metric.
     std::optional<Blend> blend;
     std::vector<Bound> bounds;
   };
