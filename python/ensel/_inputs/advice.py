@@ -128,7 +128,7 @@ def _advise_on_row_sums(problem: Problem) -> None:
     keys = problem.predictions.layout.keys
     shown = [
         f"{keys[m]!r} ({sums[m].min():.3g} to {sums[m].max():.3g})"
-        for m in stray
+        for m in stray.tolist()
         if np.isfinite(sums[m]).all()
     ]
     if shown:

@@ -9,7 +9,8 @@ import numpy as np
 def column_names(given: Any) -> tuple[Hashable, ...] | None:
     """Return a frame's column names, or None for anything that is not a frame."""
     if isinstance(given, np.ndarray):
-        return given.dtype.names
+        names: tuple[str, ...] | None = given.dtype.names
+        return names
     kind = type(given)
     if hasattr(kind, "collect") and hasattr(kind, "columns"):
         raise TypeError(f"a {kind.__name__} holds no values yet; pass its .collect()")

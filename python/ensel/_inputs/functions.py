@@ -28,7 +28,7 @@ def address_of(function: Any) -> int | None:
             get(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, function.signature.encode())
         )
     pointer: Any = getattr(function, "ctypes", function)
-    if not isinstance(pointer, ctypes._CFuncPtr):
+    if not (hasattr(pointer, "restype") and hasattr(pointer, "argtypes")):
         return None
     types = tuple(pointer.argtypes or ())
     _check_signature(

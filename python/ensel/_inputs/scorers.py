@@ -48,9 +48,8 @@ class Scorer:
             if classes is None:
                 return (blended >= 0.5) * 1 if has_many_labels and self.wants_decisions else blended
             if self.wants_decisions:
-                return classes[
-                    (blended >= 0.5) * 1 if blended.ndim == 1 else blended.argmax(axis=1)
-                ]
+                called = (blended >= 0.5) * 1 if blended.ndim == 1 else blended.argmax(axis=1)
+                return np.asarray(classes[called])
             is_turned = blended.ndim == 1 and self.keywords.get("pos_label") == classes[0]
             return 1 - blended if is_turned else blended
 
@@ -126,7 +125,8 @@ def resolve_object(given: Any) -> BuiltIn | Scorer | None:
     """Return what a scorer or a known function stands for; None for any other object."""
     function, keywords = (given._score_func, given._kwargs) if is_scorer(given) else (given, {})
     if isinstance(function, functools.partial) and not function.args:
-        function, keywords = function.func, function.keywords | keywords
+        keywords = function.keywords | keywords
+        function = function.func
     module, name = getattr(function, "__module__", None) or "", getattr(function, "__name__", "")
     if module == "ensel.metrics":
         own = BuiltIn(name, keywords)

@@ -49,7 +49,7 @@ def read_targets(
 
 def read_survival(y: Any) -> tuple[NDArray[np.bool_], Floats]:
     """Return the events and the times of a structured array, whose first field is the event."""
-    names = getattr(getattr(y, "dtype", None), "names", None) or ()
+    names: tuple[str, ...] = getattr(getattr(y, "dtype", None), "names", None) or ()
     if len(names) != 2:
         raise ValueError(
             "y must be a structured array of two fields, as in scikit-survival: whether the event "

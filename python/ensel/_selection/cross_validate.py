@@ -209,7 +209,8 @@ class _Folds:
             predicted = self._predict(fitted, part.predictions, rows)
             found = assess(predicted, part, count_threads(self.options.get("n_jobs")))
             cut = found.cuts if found.threshold is None else found.threshold
-        return fitted, Metric(metric.name, **metric._options | {"threshold": cut})
+        options: dict[str, Any] = {**metric._options, "threshold": cut}
+        return fitted, Metric(metric.name, **options)
 
     def _predict(self, fitted: Any, predictions: Predictions, rows: Rows) -> Floats:
         result = fitted.predict(self._as_given(predictions), **self._features(rows))

@@ -63,6 +63,16 @@ class Comparison:
         return "\n".join(lines)
 
 
+class _Replay:
+    """A splitter that gives the same splits again."""
+
+    def __init__(self, splits: list[Any]) -> None:
+        self._splits = splits
+
+    def split(self, *_: Any) -> list[Any]:
+        return self._splits
+
+
 @warns_once
 def compare(
     predictions: Any,
@@ -71,7 +81,6 @@ def compare(
     *,
     X: Any = None,
     cv: Any = 5,
-    groups: ArrayLike | None = None,
     **inputs: Unpack[Inputs],
 ) -> Comparison:
     """Cross-validate selection and every baseline that applies, with defaults, on the same splits.
@@ -82,8 +91,8 @@ def compare(
         As for every baseline of `ensel.combine`.
     X : array or frame of shape (samples, features), optional
         The rows' features, without which `partition` is skipped.
-    cv, groups
-        As for `ensel.cross_validate`.
+    cv
+        As for `ensel.cross_validate`, which also gets any ``groups``.
 
     Examples
     --------
@@ -104,12 +113,12 @@ def compare(
         options: dict[str, Any] = {**inputs, "X": X} if method is partition else {**inputs}
         try:
             results[name] = ensel.cross_validate(
-                predictions, y, metric, method=method, cv=cv, groups=groups, **options
+                predictions, y, metric, method=method, cv=cv, **options
             )
         except NotApplicableError as error:
             skipped[name] = str(error)
         else:
-            cv, groups = results[name].splits, None
+            cv = _Replay(results[name].splits)
     ranked = sorted(results, key=lambda name: results[name].mean, reverse=metric.greater_is_better)
     return Comparison(
         results={name: results[name] for name in ranked}, skipped=skipped, _metric_name=metric.name

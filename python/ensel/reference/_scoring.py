@@ -64,7 +64,7 @@ class Contest:
         for column, y in enumerate(self.y.T):
             if self.metric in _NEED_BOTH_CLASSES and y.min() == y.max():
                 continue
-            if np.ndim(self.options.get("threshold")) == 1:
+            if np.ndim(self.options.get("threshold", 0.5)) == 1:
                 options["threshold"] = self.options["threshold"][column]
             scores.append(
                 self.function(y, Blend(blend.total[:, column], blend.n_picks), self.w, **options)
