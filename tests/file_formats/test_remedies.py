@@ -322,6 +322,12 @@ CASES = [
         {"on_invalid": "fill", "tolerated": "left out: 1 row"},
         a=f"{GOOD_A} / 3,1,",
     ),
+    *case(
+        "repeats have gaps.* fill them in",
+        {"a": "id,y,rep,p / 1,0,1,0.25 / 1,0,2,0.5", "tolerated": "2 times"},
+        a="id,y,rep,p / 1,0,1,0.25 / 1,0,2,",
+        expected={"a": [0.375]},
+    ),
     *case("remove such rows", {"a": GOOD_A}, a=f"{GOOD_A} / 3,1, / 4,0,"),
     *case("delete such rows", {"a": GOOD_A}, a=f"{GOOD_A} / Total,1,0.75"),
     *case(

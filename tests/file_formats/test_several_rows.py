@@ -122,7 +122,7 @@ def test_a_hub_is_read_as_it_is_published(hub, layout):
         files.append(put(f"{team}/{week}-{team}.csv", ""))
         rows.iloc[:, :0:-1].to_csv(files[-1], index=False)
     hub.to_csv("all.csv", index=False)
-    with pytest.warns(UserWarning, match="left out: 2 rows that have no label"):
+    with pytest.warns(UserWarning, match="left out: 2 rows with no label"):
         found = read(
             "all.csv" if layout == "one table" else files, labels="truth.csv", on_invalid="fill"
         )

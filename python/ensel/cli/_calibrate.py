@@ -5,9 +5,11 @@ import argparse
 from typing import Any
 
 import ensel
+from ensel._inputs.arguments import snapped
 from ensel.cli import _judging
 from ensel.cli._account import show_account
-from ensel.cli._inputs import add_file_arguments, member_predictions, read_files
+from ensel.cli._ensembles import member_predictions
+from ensel.cli._inputs import add_file_arguments, read_files
 from ensel.cli._messages import blaming
 from ensel.cli._outputs import check_outputs, not_data
 from ensel.cli._terminal import say, say_json
@@ -27,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-o", "--output", type=not_data, metavar="JSON", help="save the calibrated ensemble")
     _judging.add_fold_arguments(parser)
     add("--json", action="store_true", help="print the result as JSON")
-    add_file_arguments(parser)
+    add_file_arguments(parser, without=("event",))
 
 
 def run(options: argparse.Namespace) -> None:
@@ -42,10 +44,11 @@ def run(options: argparse.Namespace) -> None:
             "column), or blend them with 'ensel select' and pass the result as --ensemble"
         )
     # Squared error also takes raw scores, which need calibration most, and regression values.
-    labels = set(files.y.tolist())
+    labels = set(files.y.ravel().tolist())
     is_binary = labels <= {0, 1} or (given is None and len(labels) == 2)
     has_classes = files.classes is not None or is_binary
-    are_probabilities = all(p.min() >= 0 and p.max() <= 1 for p in files.predictions.values())
+    snapped_values = map(snapped, files.predictions.values())
+    are_probabilities = all(p.min() >= 0 and p.max() <= 1 for p in snapped_values)
     metric = ensel.Metric("log_loss" if has_classes and are_probabilities else "rmse")
 
     with blaming(files):

@@ -7,11 +7,10 @@ import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 import ensel
 from ensel._output.progress import activity
 from ensel._output.text import counted
+from ensel.cli._ensembles import reading_for
 
 if TYPE_CHECKING:
     from ensel.io import PredictionFiles
@@ -23,6 +22,8 @@ _COLUMNS = {
     "target": "the labels; repeat it for several targets",
     "fold": "the folds",
     "weight": "the rows' weights; never guessed",
+    "group": "the rows' groups, which stay together in folds; ndcg scores within them",
+    "event": "1 if the time in --target ended with an event, for survival",
     "model": "the models' names, in a long table",
     "level": "the quantile levels, in a long table",
     "repeat": "the repeats of a cross-validation, which are averaged",
@@ -89,48 +90,12 @@ def files_given(options: argparse.Namespace) -> list[File]:
 def read_files(
     options: argparse.Namespace, ensemble: ensel.Ensemble | None = None, **settings: Any
 ) -> "PredictionFiles":
-    """Read the files as the flags say, with an ensemble's classes if there is one."""
+    """Read the files as the flags say, and as an ensemble needs them if there is one."""
     for name in (*_COLUMNS, *_SETTINGS):
         if (value := getattr(options, name, None)) is not None:
             settings.setdefault(name, value)
-    if ensemble is not None and ensemble.classes is not None:
-        if "classes" in settings:
-            raise ValueError("--classes does not apply, since the ensemble has its own")
-        settings["classes"] = ensemble.classes
-    if ensemble is not None and (
-        levels := (ensemble._origin.metric_options or {}).get("quantiles")
-    ):
-        settings.setdefault("quantiles", levels)
+    if ensemble is not None:
+        settings = reading_for(ensemble, settings)
     files = files_given(options)
     with activity(f"reading {counted(len(files), 'file')}"):
         return ensel.io.read(files, **settings)
-
-
-def member_predictions(ensemble: ensel.Ensemble, files: "PredictionFiles") -> dict[Any, Any]:
-    """Return what `predict` takes, even if the ensemble was selected on arrays in Python."""
-    predictions = {key: files.predictions[str(key)] for key in ensemble.members}
-    shape = ensemble._origin.layout.row_shape
-    is_built_in = ensemble._origin.metric_options is not None
-    if (
-        ensemble.classes is not None
-        and is_built_in
-        and not ensel.Metric(ensemble._origin.metric_name)._reads_order
-    ):
-        _check_probabilities(files, [str(key) for key in predictions])
-    for key, values in predictions.items():
-        if values.ndim == 1 and shape == (2,) and ensemble.classes is not None:
-            predictions[key] = np.column_stack([1 - values, values])
-        elif shape == (1,):
-            predictions[key] = values.reshape(-1, 1)
-    return predictions
-
-
-def _check_probabilities(files: "PredictionFiles", models: list[str]) -> None:
-    for model in models:
-        values = files.predictions[model]
-        if len(outside := np.argwhere((values < 0) | (values > 1))):
-            raise ValueError(
-                f"{files.where(outside[0, 0], model)}: model {model!r} holds "
-                f"{values[tuple(outside[0])]}, but the ensemble blends probabilities from 0 to 1; "
-                "rescale or clip them, or check --prediction"
-            )

@@ -82,7 +82,6 @@ def compare(
     """Fit every method anew in each fold, and score it on the rest of the rows."""
     if options.cv == 0:
         return None
-    assert files.y is not None
     cv: Any = _DEFAULT_FOLDS if options.cv is None else options.cv
     if files.folds is not None:
         names, folds = np.unique(files.folds, return_inverse=True)
@@ -105,4 +104,5 @@ def compare(
 
 def of_rows(files: "PredictionFiles") -> dict[str, Any]:
     """Return the arguments that go with the labels."""
-    return {"classes": files.classes, "sample_weight": files.sample_weight}
+    arguments = {"classes": files.classes, "sample_weight": files.sample_weight}
+    return arguments if files.groups is None else arguments | {"groups": files.groups}

@@ -10,8 +10,11 @@ if TYPE_CHECKING:
 
 _FLAGS = {
     "classes=": "--classes",
+    "groups=": "--group",
+    "max_fpr": "--max-fpr",
     "max_models": "--max-models",
     "n_jobs": "--jobs",
+    'on_invalid="fill"': "--on-invalid fill",
     "random_state": "--seed",
     "sample_weight": "--weight",
     "time_limit": "--time-limit",
@@ -30,6 +33,11 @@ def with_flags(message: str) -> str:
     message = re.sub(
         r"^classes does not apply to (\w+).*",
         r"the labels are classes, but \1 needs numbers; check --metric and --target",
+        message,
+    )
+    message = re.sub(
+        r"^(\w+) needs a structured array of \(event, time\).*",
+        r"\1 needs survival times; name their column with --target, and the events' with --event",
         message,
     )
     message = re.sub(r"^cv\b", "--cv", message)

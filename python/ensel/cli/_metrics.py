@@ -31,7 +31,7 @@ class _Option(NamedTuple):
 
 _OPTIONS = {
     "threshold": _Option(
-        "--threshold", threshold, "P", 0.5, "for accuracy, f1 and such: P or 'best'"
+        "--threshold", threshold, "P", 0.5, "for accuracy, f1 and such: P, 'best' or cuts"
     ),
     "fraction": _Option("--fraction", float, "SHARE", 0.5, "for lift: the top share"),
     "quantiles": _Option(
@@ -40,6 +40,11 @@ _OPTIONS = {
     "window": _Option("--window", int, "N", 2, "for calibration_error: the rows in a window"),
     "ties": _Option("--ties", str, "HOW", "grouped", "for average_precision: grouped or expected"),
     "eps": _Option("--eps", float, "P", 1e-9, "for log_loss: the lowest probability"),
+    "average": _Option("--average", str, "HOW", "macro", "for f1 and such: macro, micro, ..."),
+    "beta": _Option("--beta", float, "B", 2.0, "for f1: the weight of recall"),
+    "max_fpr": _Option("--max-fpr", float, "RATE", 0.5, "for roc_auc: where the area ends"),
+    "k": _Option("--k", int, "N", 2, "for top_k_accuracy, map_at_k and ndcg: the ranks that count"),
+    "power": _Option("--power", float, "P", 1.5, "for tweedie_deviance"),
 }
 
 
@@ -75,6 +80,13 @@ def metrics_named(
             for own in takers if takers or (option == "quantiles" and is_level_spent) else settings:
                 own[option] = value
     return [ensel.Metric(name, **own) for name, own in zip(names, settings, strict=True)]
+
+
+def read_settings(metrics: list[ensel.Metric]) -> dict[str, Any]:
+    """Return what the reader needs to know of the metrics."""
+    if all(metric.name == "log_score" for metric in metrics):  # Log densities need no labels.
+        return {"target": False}
+    return {"ordered": all(metric._takes_levels for metric in metrics)}
 
 
 def takes(name: str, option: str) -> bool:

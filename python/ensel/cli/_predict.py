@@ -4,14 +4,13 @@ files are needed: oof_lgbm.csv pairs with pred_lgbm.csv, sub_lgbm.csv or test_lg
 import argparse
 import io
 import sys
-from typing import Any
 
 import ensel
-from ensel._inputs.arguments import Floats
 from ensel._output.text import counted
 from ensel.cli._account import mention_account, show_account
 from ensel.cli._blend_columns import blend_columns
-from ensel.cli._inputs import add_file_arguments, member_predictions, read_files
+from ensel.cli._ensembles import member_predictions
+from ensel.cli._inputs import add_file_arguments, read_files
 from ensel.cli._messages import blaming
 from ensel.cli._outputs import check_outputs
 from ensel.cli._terminal import say, say_json
@@ -23,7 +22,7 @@ EXAMPLE = """example:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("ensemble", metavar="ENSEMBLE", help="the JSON file from select or calibrate")
+    add("ensemble", metavar="ENSEMBLE", help="the JSON file from blend, select or calibrate")
     add("-o", "--output", metavar="FILE", help=".csv, .tsv or .parquet (default: print CSV)")
     add("--column", metavar="NAME", help="the output's name, or the start of its classes' names")
     add("--decide", action="store_true", help="write the predicted class, not probabilities")
@@ -35,7 +34,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="put ' before text that a spreadsheet would run as a formula",
     )
     add("--json", action="store_true", help="print a summary as JSON; needs --output")
-    add_file_arguments(parser, without=("target", "fold", "weight", "labels", "classes", "zeros"))
+    add_file_arguments(
+        parser, without=("target", "fold", "weight", "group", "event", "labels", "classes", "zeros")
+    )
 
 
 def run(options: argparse.Namespace) -> None:
@@ -45,15 +46,14 @@ def run(options: argparse.Namespace) -> None:
         raise ValueError("--same-columns needs --ids, such as a sample submission, and no --column")
     check_outputs(options, output=options.output)
     ensemble = ensel.load(options.ensemble)
-    if options.decide and ensemble.classes is None:
-        raise ValueError(f"--decide needs classes, but {options.ensemble} predicts numbers")
     files = read_files(options, ensemble, members=ensemble.members, target=False)
+    if options.decide and ensemble.classes is None and not files.outputs:
+        raise ValueError(f"--decide needs classes, but {options.ensemble} predicts numbers")
     with blaming(files):
-        blend = ensemble.predict(member_predictions(ensemble, files))
+        apply = ensemble.decide if options.decide else ensemble.predict
+        blend = apply(member_predictions(ensemble, files))
 
-    columns = blend_columns(
-        _decided(blend, ensemble) if options.decide else blend, ensemble, files, options
-    )
+    columns = blend_columns(blend, ensemble, files, options)
     if options.output is not None:
         ensel.io.write(options.output, columns, escape_formulas=options.escape_formulas)
     elif sys.stdout.isatty():
@@ -71,12 +71,3 @@ def run(options: argparse.Namespace) -> None:
         show_account(files)
         members = counted(len(ensemble.members), "member")
         say(f"Wrote {counted(n_rows, 'row')}, blended from {members}, to {options.output}.")
-
-
-def _decided(blend: Floats, ensemble: ensel.Ensemble) -> Any:
-    classes = ensemble.classes
-    assert classes is not None
-    if len(classes) > 2:
-        return classes[blend.argmax(1)]
-    cut = 0.5 if ensemble.threshold is None else ensemble.threshold
-    return classes[(blend.reshape(len(blend), -1)[:, -1] >= cut).astype(int)]

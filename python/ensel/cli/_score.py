@@ -7,7 +7,8 @@ import ensel
 from ensel._inputs.arguments import Floats
 from ensel.cli import _judging, _metrics
 from ensel.cli._account import mention_account
-from ensel.cli._inputs import add_file_arguments, member_predictions, read_files
+from ensel.cli._ensembles import member_predictions
+from ensel.cli._inputs import add_file_arguments, read_files
 from ensel.cli._messages import blaming
 from ensel.cli._terminal import figure, say, say_json, say_table
 
@@ -32,26 +33,26 @@ def run(options: argparse.Namespace) -> None:
     names = [name.strip() for listed in options.metric for name in listed.split(",")]
     metrics = _metrics.metrics_named(names, options)
     ensemble = None if options.ensemble is None else ensel.load(options.ensemble)
-    files = whole = read_files(options, ensemble, fold=False)
+    settings = {"fold": False, **_metrics.read_settings(metrics)}
+    files = whole = read_files(options, ensemble, **settings)
     metrics = _metrics.metrics_named(names, options, files)
     with blaming(files):
         scores = _scores(files.predictions, files, metrics)
     own = None
     if ensemble is not None:
         if not set(map(str, ensemble.members)) <= set(files.predictions):
-            files = read_files(options, ensemble, members=ensemble.members, fold=False)
+            files = read_files(options, ensemble, members=ensemble.members, **settings)
         with blaming(files):
             blend = ensemble.predict(member_predictions(ensemble, files))
             own = _scores({"blend": blend}, files, _at_its_cut(metrics, ensemble, options))["blend"]
 
-    assert files.y is not None
     mention_account(whole)
     if options.json:
-        say_json({"rows": len(files.y), "models": scores, "ensemble": own})
+        say_json({"rows": files.n_rows, "models": scores, "ensemble": own})
         return
     rows = [*scores.items(), *([] if own is None else [("(the ensemble)", own)])]
     rows.sort(key=lambda row: row[1][metrics[0].name], reverse=metrics[0].greater_is_better)
-    say(f"Scores on {len(files.y):,} rows, best first:")
+    say(f"Scores on {files.n_rows:,} rows, best first:")
     header = [*rows[0][1], "model"]
     say_table([header, *([*map(figure, row.values()), name] for name, row in rows)])
 
@@ -60,10 +61,11 @@ def _at_its_cut(
     metrics: list[ensel.Metric], ensemble: ensel.Ensemble, options: argparse.Namespace
 ) -> list[ensel.Metric]:
     """Judge the ensemble's decisions where ``predict --decide`` makes them."""
-    if ensemble.threshold is None or options.threshold is not None:
+    cut = ensemble.threshold if ensemble.cuts is None else ensemble.cuts
+    if cut is None or options.threshold is not None:
         return metrics
     return [
-        ensel.Metric(metric.name, threshold=ensemble.threshold)
+        ensel.Metric(metric.name, **metric._options | {"threshold": cut})
         if _metrics.takes(metric.name, "threshold")
         else metric
         for metric in metrics
@@ -73,7 +75,6 @@ def _at_its_cut(
 def _scores(
     predictions: dict[str, Floats], files: "PredictionFiles", metrics: list[ensel.Metric]
 ) -> dict[str, dict[str, float]]:
-    assert files.y is not None
     table: dict[str, dict[str, float]] = {name: {} for name in predictions}
     for metric in metrics:
         scores = ensel.score_models(predictions, files.y, metric, **_judging.of_rows(files))

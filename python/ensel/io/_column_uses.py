@@ -18,9 +18,6 @@ _CHOOSE = "name every model with --prediction, or the other columns with --ignor
 
 def enter_roles(sheet: Sheet, roles: Roles, request: Request) -> None:
     """Enter the columns that have a role. The others are left out, for now."""
-    unneeded = {"fold"} if not request.needs_folds else set()
-    if not request.needs_labels:
-        unneeded |= {"target", "event", "fold", "weight"}
     fresh = [name for name in sheet.columns if name not in sheet.page.columns]
     sheet.page.leave_out(fresh, "not needed")
     sheet.page.leave_out(
@@ -28,7 +25,7 @@ def enter_roles(sheet: Sheet, roles: Roles, request: Request) -> None:
     )
     for role, use in reversed(USES.items()):
         names = [name for name in roles[role] if name in fresh]
-        if role in unneeded:
+        if not request.needs(role):
             sheet.page.leave_out(names, f"{use} that are not needed")
         else:
             sheet.page.use(names, use)

@@ -77,7 +77,10 @@ def _read(path: str, name: str, data: bytes, request: Request, page: Page) -> Sh
         return read_delimited(path, workbook_as_csv(data, page), request.wishes.header_names, page)
     data = as_utf8(path, data, request.encoding, page)
     if name.endswith(JSON_LINES):
-        return read_frame(path, pl.read_ndjson(data, infer_schema_length=None), page)
+        try:
+            return read_frame(path, pl.read_ndjson(data, infer_schema_length=None), page)
+        except pl.exceptions.PolarsError as error:
+            raise OSError(f"each line must be one JSON object: {error}") from error
     return read_delimited(path, data, request.wishes.header_names, page)
 
 

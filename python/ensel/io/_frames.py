@@ -83,7 +83,7 @@ def _range_index(description: str | None, n_rows: int) -> dict[str, pl.Series]:
 
 
 def workbook_as_csv(data: bytes, page: Page) -> bytes:
-    """Return the first sheet that has cells as text, since it may have a title and totals too."""
+    """Return the first sheet that has a table, as text: it may have a title and totals too."""
     import fastexcel  # It is slow to load, which other formats are spared.
 
     def cells_as(dtype: str) -> dict[str, pl.DataFrame]:
@@ -104,8 +104,8 @@ def workbook_as_csv(data: bytes, page: Page) -> bytes:
         raise OSError(str(error)) from error
     if not texts:
         return b""
-    first, *others = texts
-    if others:
+    first = next((name for name, cells in texts.items() if min(cells.shape) > 1), next(iter(texts)))
+    if others := [name for name in texts if name != first]:
         page.note(
             f"only the sheet {first!r} is read, and not {listing(others)}",
             "to read another, save it as a file of its own",

@@ -94,12 +94,12 @@ def rows_to_keep(models: dict[str, Model], facts: Facts, request: Request, page:
     unlabelled = np.zeros(n_rows, np.bool_)
     if request.needs_labels and (request.allows_gaps or first.levels):
         unlabelled = ~facts.are_labelled(n_rows) & ~unpredicted
-    for rows, kind in ((unpredicted, "no model has predicted"), (unlabelled, "have no label")):
+    for rows, kind in ((unpredicted, "that no model has predicted"), (unlabelled, "with no label")):
         if rows.any():
             row = first_true(rows)
             places = next((m.places for m in models.values() if m.places.has(row)), first.places)
             page.note(
-                f"left out: {counted(int(rows.sum()), 'row')} that {kind}, from {places[row]}",
+                f"left out: {counted(int(rows.sum()), 'row')} {kind}, from {places[row]}",
                 "remove such rows to be rid of this warning",
             )
     if (unpredicted | unlabelled).all():

@@ -170,13 +170,13 @@ class Gathering:
         self, sheet: Sheet, roles: Roles, rows: Positions | None, is_trusted: bool = False
     ) -> None:
         request, outputs = self.request, self.finder.outputs
-        for role in FACTS if request.needs_labels else ():
+        for role in filter(request.needs, FACTS):
             if role == "target" and outputs:
                 for name in roles[role]:
                     for output, known in enumerate(outputs):
                         if matches(name, [known]):
                             self.facts.add(role, output, sheet.only([name]), rows, is_trusted)
-            elif roles[role] and (request.needs_folds or role != "fold"):
+            elif roles[role]:
                 self.facts.add(role, 0, sheet.only(roles[role][:1]), rows, is_trusted)
                 sheet.page.leave_out(roles[role][1:], "second labels, which the first file lacks")
 

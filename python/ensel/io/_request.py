@@ -23,3 +23,11 @@ class Request:
     zeros: str | None
     encoding: str | None
     decimal: str | None
+
+    def needs(self, role: str) -> bool:
+        """Tell whether a role's column is read. Without labels, only one that was asked for is."""
+        if role == "fold" and not self.needs_folds:
+            return False
+        if role in ("fold", "weight", "group"):
+            return self.needs_labels or bool(getattr(self.wishes, role))
+        return self.needs_labels or role not in ("target", "event")

@@ -8,6 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from ensel._inputs.arguments import Floats
+from ensel._inputs.targets import as_survival
 from ensel.io._facts import Fact, spelt_as
 from ensel.io._gaps import check_gaps, rows_to_keep, with_zeros_as_gaps
 from ensel.io._gathering import Gathering
@@ -69,13 +70,17 @@ class PredictionFiles:
     _level_name: str | None = None  # If the quantiles came one to a row.
     _sample_columns: tuple[str, ...] = ()  # Those of the labels' file, but for its ids.
 
+    @property
+    def n_rows(self) -> int:
+        """The number of rows."""
+        return len(next(iter(self.predictions.values())))
+
     def where(self, row: int, model: str | None = None) -> str:
         """Name the file and row that a model's prediction came from, or else the label."""
         return self._places[model][row]
 
     def __repr__(self) -> str:
-        n_rows = len(next(iter(self.predictions.values())))
-        return f"<PredictionFiles of {len(self.predictions):,} models and {n_rows:,} rows>"
+        return f"<PredictionFiles of {len(self.predictions):,} models and {self.n_rows:,} rows>"
 
 
 def result_of(gathering: Gathering) -> PredictionFiles:
@@ -151,9 +156,7 @@ def _labels_and_classes(
     if label is None:
         return None, given
     if (event := facts.settle("event", rows)) is not None:
-        y = np.empty(len(rows), [("event", np.bool_), ("time", np.float64)])
-        y["event"], y["time"] = event.values, _as_numbers(label, "the time to an event")
-        return y, None
+        return as_survival(event.values, _as_numbers(label, "the time to an event")), None
     if finder.outputs:
         rest = (facts.settle("target", rows, i) for i in range(1, len(finder.outputs)))
         each = [_as_numbers(fact, "each of several targets") for fact in (label, *rest) if fact]

@@ -117,8 +117,8 @@ class _Claims:
 
     def guess_for_samples(self) -> None:
         self.guess("id", [".row"])
-        if self.names.get("id") == (".row",):  # tidymodels calls the fold "id".
-            is_repeated = "id2" in self.free  # Then the fold is "id2".
+        if matches(self.names.get("id", ("",))[0], [".row"]):  # tidymodels calls the fold "id".
+            is_repeated = "id2" in map(str.casefold, self.free)  # Then the fold is "id2".
             self.guess("repeat" if is_repeated else "fold", ["id"])
             self.guess("fold", ["id2"])
         for role in ("target", "fold", "model"):

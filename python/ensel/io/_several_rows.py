@@ -31,6 +31,10 @@ class Merger(NamedTuple):
         size, has = len(self.sheet) * max(len(self.levels), 1), ~np.isnan(values)
         sums = np.bincount(self.cells[has], values[has], size)
         counts = np.bincount(self.cells[has], minlength=size)
+        if counts[self.cells[~has]].any():
+            self.sheet.page.note(
+                "some repeats have gaps, so the others are averaged", "fill them in"
+            )
         means: Floats = np.divide(sums, counts, out=np.full(size, np.nan), where=counts > 0)
         return means.reshape(len(self.sheet), -1) if self.levels else means
 

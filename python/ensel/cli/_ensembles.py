@@ -1,0 +1,67 @@
+"""How files are read for a saved ensemble, and given to it."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+import ensel
+from ensel._inputs.arguments import snapped
+
+if TYPE_CHECKING:
+    from ensel.io import PredictionFiles
+
+
+def record_reading(ensemble: ensel.Ensemble, files: "PredictionFiles") -> None:
+    """Keep the targets' names or the quantiles' levels, by which other files are to be read."""
+    if files.outputs:
+        ensemble._origin.settings["outputs"] = files.outputs
+    if files._level_name is not None:
+        ensemble._origin.settings["quantiles"] = files.quantiles
+
+
+def reading_for(ensemble: ensel.Ensemble, settings: dict[str, Any]) -> dict[str, Any]:
+    """Return these settings for `ensel.io.read`, with the ensemble's classes, levels or targets."""
+    origin, settings = ensemble._origin, dict(settings)
+    n_columns = (*origin.layout.row_shape, 1)[0]
+    if ensemble.classes is not None:
+        if "classes" in settings:
+            raise ValueError("--classes does not apply, since the ensemble has its own")
+        settings |= {"classes": ensemble.classes, "ordered": n_columns == 1}
+    elif levels := (origin.settings | (origin.metric_options or {})).get("quantiles"):
+        settings.setdefault("quantiles", levels)
+    elif n_columns > 1:
+        outputs, target = origin.settings.get("outputs"), settings.get("target")
+        if target is False:
+            settings["outputs"] = outputs or list(map(str, range(n_columns)))
+        elif outputs and target:
+            raise ValueError(f"--target does not apply, since the ensemble has its own: {outputs}")
+        elif outputs:
+            settings["target"] = outputs
+    return settings
+
+
+def member_predictions(ensemble: ensel.Ensemble, files: "PredictionFiles") -> dict[Any, Any]:
+    """Return what `predict` takes, even if the ensemble was selected on arrays in Python."""
+    members = [key for key in ensemble.members if str(key) in files.predictions]
+    predictions = {key: files.predictions[str(key)] for key in members}
+    shape, metric = ensemble._origin.layout.row_shape, ensemble._origin.metric
+    is_ordinal = ensemble.classes is not None and len(ensemble.classes) > max((*shape, 2))
+    if ensemble.classes is not None and metric and not metric._reads_order and not is_ordinal:
+        _check_probabilities(files, list(map(str, members)))
+    for key, values in predictions.items():
+        if values.ndim == 1 and shape == (2,) and ensemble.classes is not None:
+            predictions[key] = np.column_stack([1 - values, values])
+        elif shape == (1,):
+            predictions[key] = values.reshape(-1, 1)
+    return predictions
+
+
+def _check_probabilities(files: "PredictionFiles", models: list[str]) -> None:
+    for model in models:
+        values = snapped(np.nan_to_num(files.predictions[model]))
+        if len(outside := np.argwhere((values < 0) | (values > 1))):
+            raise ValueError(
+                f"{files.where(outside[0, 0], model)}: model {model!r} holds "
+                f"{values[tuple(outside[0])]}, but the ensemble blends probabilities from 0 to 1; "
+                "rescale or clip them, or check --prediction"
+            )

@@ -1,0 +1,124 @@
+"""What blend and select share: their flags, the fit, its comparison and its report."""
+
+import argparse
+import functools
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import ensel
+from ensel._output.extras import require
+from ensel._output.progress import activity
+from ensel._output.text import counted
+from ensel.cli import _judging, _metrics
+from ensel.cli._account import show_account
+from ensel.cli._ensembles import record_reading
+from ensel.cli._inputs import add_file_arguments, read_files
+from ensel.cli._messages import blaming
+from ensel.cli._outputs import check_outputs, not_data
+from ensel.cli._terminal import figure, say, say_json, say_table
+
+if TYPE_CHECKING:
+    from ensel.io import PredictionFiles
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--metric", required=True, metavar="NAME", help=_metrics.METRICS_HELP)
+    add("-o", "--output", type=not_data, metavar="JSON", help="save the ensemble, for predict")
+    add("--report", type=not_data, metavar="HTML", help="write a page with plots")
+    add("--max-models", type=int, metavar="N", help="the most members to have")
+    add("--time-limit", type=float, metavar="SECONDS", help="for each fit")
+    _judging.add_fold_arguments(parser)
+    add("--jobs", type=int, metavar="N", help="threads for the fit (default: every CPU)")
+    add("--json", action="store_true", help="print the result as JSON")
+    add_file_arguments(parser)
+    _metrics.add_metric_options(parser)
+
+
+def run(options: argparse.Namespace, method: Callable[..., ensel.Ensemble], doing: str) -> None:
+    (metric,) = _metrics.metrics_named([options.metric], options)
+    check_outputs(options, output=options.output, report=options.report)
+    if options.report is not None:
+        require("matplotlib", "plot")  # Before the work, and not after it.
+    files = read_files(
+        options, **_judging.fold_settings(options), **_metrics.read_settings([metric])
+    )
+    (metric,) = _metrics.metrics_named([options.metric], options, files)
+    fit = functools.partial(
+        method,
+        max_models=options.max_models,
+        time_limit=options.time_limit,
+        n_jobs=options.jobs,
+        random_state=options.seed,
+    )
+    with blaming(files):
+        with activity(doing):
+            ensemble = fit(files.predictions, files.y, metric, **_judging.of_rows(files))
+        methods = {} if options.cv == 0 else {"ensemble": fit, **_baselines(files, metric)}
+        comparison = _judging.compare(methods, files.predictions, files, metric, options)
+    if options.report is not None:
+        from ensel import plot
+
+        with activity("drawing the report"):
+            plot.report(
+                ensemble,
+                files.predictions,
+                files.y,
+                options.report,
+                metric=metric,
+                sample_weight=files.sample_weight,
+                scores=None if comparison is None else comparison.means,
+            )
+    if options.output is not None:
+        record_reading(ensemble, files)
+        ensemble.save(options.output)
+
+    result = {
+        "metric": metric.name,
+        "greater_is_better": metric.greater_is_better,
+        "rows": files.n_rows,
+        "models": list(files.predictions),
+        "classes": None if ensemble.classes is None else ensemble.classes.tolist(),
+        "members": ensemble.members,
+        "threshold": ensemble.threshold,
+        "cuts": None if ensemble.cuts is None else ensemble.cuts.tolist(),
+        "stopped_early": ensemble.stopped_early,
+        "selection_score": ensemble.score,
+        "cross_validation": None if comparison is None else comparison.as_json(),
+        "columns_read": files.columns,
+    }
+    if options.json:
+        say_json(result)
+        return
+    show_account(files)
+    _show(ensemble, len(files.predictions), files.n_rows)
+    if comparison is None:
+        say("", f"{metric.name} on these same rows, which flatters it: {figure(ensemble.score)}")
+    else:
+        comparison.show()
+    if written := " and ".join(filter(None, [options.output, options.report])):
+        say("", f"Wrote {written}.")
+
+
+def _baselines(files: "PredictionFiles", metric: ensel.Metric) -> dict[str, Any]:
+    from ensel import combine  # It loads scikit-learn, which would slow every command's start.
+
+    y = files.y
+    if y is not None and y.ndim == 1 and not y.dtype.names and not metric._takes_levels:
+        return {"best single model": combine.best, "plain average": combine.average}
+    return {  # Those take one class or value a row, and a selection any target.
+        "best single model": functools.partial(ensel.select, steps=1),
+        "plain average": functools.partial(ensel.select, init=len(files.predictions), steps=0),
+    }
+
+
+def _show(ensemble: ensel.Ensemble, n_models: int, n_rows: int) -> None:
+    say(f"Selected {len(ensemble.members):,} of {counted(n_models, 'model')}, on {n_rows:,} rows:")
+    say_table([[f"{weight:.1%}", name] for name, weight in ensemble.members.items()])
+    if ensemble.classes is not None and len(ensemble.classes) == 2:
+        cut = "" if ensemble.threshold is None else f", from {ensemble.threshold:.6g} up"
+        say(f"The positive class is {ensemble.classes.tolist()[1]!r}{cut}.")
+    if ensemble.cuts is not None:
+        say(f"The cuts are {', '.join(f'{cut:.6g}' for cut in ensemble.cuts)}.")
+    if ensemble.stopped_early:
+        say("The time limit cut the selection short.")
