@@ -29,6 +29,23 @@ def test_select_compares_on_the_files_folds(ensel_, library, flag, method):
         assert result["cross_validation"][name]["folds"] == expected.scores.tolist()
 
 
+def test_blend_takes_selects_flags_and_shows_signed_weights(ensel_):
+    y, shared, *noises = np.random.default_rng(0).normal(size=(4, 400))
+    models = {"near": y + shared + 0.1 * noises[0], "far": y + 2 * shared + 0.1 * noises[1]}
+    put_columns("oof.csv", {"id": np.arange(400), "y": y, **models})
+    line = "blend oof.csv --metric rmse --cv 2 --seed 3 --max-models 2 -o e.json"
+    result, expected = (
+        ensel_(f"{line} --json"),
+        ensel.blend(models, y, "rmse", max_models=2, random_state=3),
+    )
+    assert result["members"] == expected.members == ensel.load("e.json").members
+    judged = result["cross_validation"]
+    assert judged["ensemble"]["mean"] < judged["best_single_model"]["mean"]
+    assert f"  -{-expected.members['far']:.3f}  far\n" in ensel_(line).out
+    ensel_("predict e.json oof.csv -o blend.csv")
+    assert pl.read_csv("blend.csv")["prediction"].to_list() == expected.predict(models).tolist()
+
+
 def test_new_folds_are_the_same_for_every_method(ensel_, library):
     judged = ensel_(f"{SELECT} --plain --cv 4 --seed 7 --json")["cross_validation"]
     for name, method in {"ensemble": ensel.select, "plain_average": combine.average}.items():

@@ -15,7 +15,9 @@ from support.prediction_files import put
 SELECT = "select oof_*.csv --metric log_loss --plain"
 
 
-@pytest.mark.parametrize("command", ["", "select", "predict", "score", "calibrate", "demo"])
+@pytest.mark.parametrize(
+    "command", ["", "blend", "select", "predict", "score", "calibrate", "demo"]
+)
 def test_each_command_has_help(ensel_, command):
     assert ensel_(f"{command} --help").out.startswith(f"usage: ensel {command}")
 

@@ -9,6 +9,7 @@ from ensel._inputs.arguments import snapped
 from ensel.cli import _judging
 from ensel.cli._account import show_account
 from ensel.cli._ensembles import member_predictions
+from ensel.cli._gaps import filled
 from ensel.cli._inputs import add_file_arguments, read_files
 from ensel.cli._messages import blaming
 from ensel.cli._outputs import check_outputs, not_data
@@ -41,13 +42,13 @@ def run(options: argparse.Namespace) -> None:
     if given is None and len(files.predictions) > 1:
         raise ValueError(
             f"the files hold {len(files.predictions):,} models; give one (--prediction picks a "
-            "column), or blend them with 'ensel select' and pass the result as --ensemble"
+            "column), or blend them with 'ensel blend' and pass the result as --ensemble"
         )
     # Squared error also takes raw scores, which need calibration most, and regression values.
     labels = set(files.y.ravel().tolist())
     is_binary = labels <= {0, 1} or (given is None and len(labels) == 2)
     has_classes = files.classes is not None or is_binary
-    snapped_values = map(snapped, files.predictions.values())
+    snapped_values = map(snapped, filled(files.predictions).values())
     are_probabilities = all(p.min() >= 0 and p.max() <= 1 for p in snapped_values)
     metric = ensel.Metric("log_loss" if has_classes and are_probabilities else "rmse")
 
@@ -59,7 +60,7 @@ def run(options: argparse.Namespace) -> None:
             )
         else:
             ensemble = given
-        predictions = member_predictions(ensemble, files)
+        predictions = filled(member_predictions(ensemble, files))
 
         def calibrated(
             predictions: Any, y: Any, metric: Any, classes: Any = None, sample_weight: Any = None

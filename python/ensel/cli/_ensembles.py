@@ -42,12 +42,13 @@ def reading_for(ensemble: ensel.Ensemble, settings: dict[str, Any]) -> dict[str,
 
 def member_predictions(ensemble: ensel.Ensemble, files: "PredictionFiles") -> dict[Any, Any]:
     """Return what `predict` takes, even if the ensemble was selected on arrays in Python."""
-    members = [key for key in ensemble.members if str(key) in files.predictions]
-    predictions = {key: files.predictions[str(key)] for key in members}
+    members = [str(key) for key in ensemble.members if str(key) in files.predictions]
+    absent = np.broadcast_to(np.nan, files.predictions[members[0]].shape)
+    predictions = {key: files.predictions.get(str(key), absent) for key in ensemble.members}
     shape, metric = ensemble._origin.layout.row_shape, ensemble._origin.metric
     is_ordinal = ensemble.classes is not None and len(ensemble.classes) > max((*shape, 2))
     if ensemble.classes is not None and metric and not metric._reads_order and not is_ordinal:
-        _check_probabilities(files, list(map(str, members)))
+        _check_probabilities(files, members)
     for key, values in predictions.items():
         if values.ndim == 1 and shape == (2,) and ensemble.classes is not None:
             predictions[key] = np.column_stack([1 - values, values])

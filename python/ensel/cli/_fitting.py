@@ -2,6 +2,7 @@
 
 import argparse
 import functools
+import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +13,7 @@ from ensel._output.text import counted
 from ensel.cli import _judging, _metrics
 from ensel.cli._account import show_account
 from ensel.cli._ensembles import record_reading
+from ensel.cli._gaps import filled, filling
 from ensel.cli._inputs import add_file_arguments, read_files
 from ensel.cli._messages import blaming
 from ensel.cli._outputs import check_outputs, not_data
@@ -39,6 +41,8 @@ def run(options: argparse.Namespace, method: Callable[..., ensel.Ensemble], doin
     (metric,) = _metrics.metrics_named([options.metric], options)
     check_outputs(options, output=options.output, report=options.report)
     if options.report is not None:
+        if metric.name == "log_score":
+            raise ValueError("--report needs labels, which log_score has none of; leave it out")
         require("matplotlib", "plot")  # Before the work, and not after it.
     files = read_files(
         options, **_judging.fold_settings(options), **_metrics.read_settings([metric])
@@ -53,16 +57,18 @@ def run(options: argparse.Namespace, method: Callable[..., ensel.Ensemble], doin
     )
     with blaming(files):
         with activity(doing):
-            ensemble = fit(files.predictions, files.y, metric, **_judging.of_rows(files))
+            rows = _judging.of_rows(files) | filling(files.predictions)
+            ensemble = fit(files.predictions, files.y, metric, **rows)
         methods = {} if options.cv == 0 else {"ensemble": fit, **_baselines(files, metric)}
         comparison = _judging.compare(methods, files.predictions, files, metric, options)
     if options.report is not None:
         from ensel import plot
 
+        assert files.y is not None
         with activity("drawing the report"):
             plot.report(
                 ensemble,
-                files.predictions,
+                filled(files.predictions),
                 files.y,
                 options.report,
                 metric=metric,
@@ -80,6 +86,7 @@ def run(options: argparse.Namespace, method: Callable[..., ensel.Ensemble], doin
         "models": list(files.predictions),
         "classes": None if ensemble.classes is None else ensemble.classes.tolist(),
         "members": ensemble.members,
+        "space": ensemble.space,
         "threshold": ensemble.threshold,
         "cuts": None if ensemble.cuts is None else ensemble.cuts.tolist(),
         "stopped_early": ensemble.stopped_early,
@@ -104,9 +111,10 @@ def _baselines(files: "PredictionFiles", metric: ensel.Metric) -> dict[str, Any]
     from ensel import combine  # It loads scikit-learn, which would slow every command's start.
 
     y = files.y
-    if y is not None and y.ndim == 1 and not y.dtype.names and not metric._takes_levels:
+    is_plain = y is not None and y.ndim == 1 and not y.dtype.names and not metric._takes_levels
+    if is_plain and not filling(files.predictions):
         return {"best single model": combine.best, "plain average": combine.average}
-    return {  # Those take one class or value a row, and a selection any target.
+    return {  # Those take one class or value a row, and a selection any target, with gaps too.
         "best single model": functools.partial(ensel.select, steps=1),
         "plain average": functools.partial(ensel.select, init=len(files.predictions), steps=0),
     }
@@ -114,7 +122,12 @@ def _baselines(files: "PredictionFiles", metric: ensel.Metric) -> dict[str, Any]
 
 def _show(ensemble: ensel.Ensemble, n_models: int, n_rows: int) -> None:
     say(f"Selected {len(ensemble.members):,} of {counted(n_models, 'model')}, on {n_rows:,} rows:")
-    say_table([[f"{weight:.1%}", name] for name, weight in ensemble.members.items()])
+    weights = ensemble.weights
+    are_shares = ensemble.space == "value" and weights.min() >= 0 and math.isclose(weights.sum(), 1)
+    form = ".1%" if are_shares else "+.3f"
+    say_table([[format(weight, form), name] for name, weight in ensemble.members.items()])
+    if not are_shares:
+        say(f"Each weight is the blend's mean slope on that model's {ensemble.space}.")
     if ensemble.classes is not None and len(ensemble.classes) == 2:
         cut = "" if ensemble.threshold is None else f", from {ensemble.threshold:.6g} up"
         say(f"The positive class is {ensemble.classes.tolist()[1]!r}{cut}.")

@@ -9,6 +9,7 @@ import numpy as np
 import ensel
 from ensel._output.progress import activity
 from ensel._output.text import counted
+from ensel.cli._gaps import filling
 from ensel.cli._terminal import figure, say, say_table
 
 if TYPE_CHECKING:
@@ -91,12 +92,12 @@ def compare(
                 f"{_MAX_FILE_FOLDS} are needed; check --fold, or draw new folds with --cv 5"
             )
         cv = [(folds != k, folds == k) for k in range(len(names))]
-    scores = {}
+    scores, rows = {}, of_rows(files) | filling(predictions)
     for label, method in methods.items():
         seed = {"random_state": options.seed} if isinstance(cv, int) else {}
         with activity(f"cross-validating the {label}"):
             result = ensel.cross_validate(
-                predictions, files.y, metric, method=method, cv=cv, **seed, **of_rows(files)
+                predictions, files.y, metric, method=method, cv=cv, **seed, **rows
             )
         cv, scores[label] = result.splits, result.scores.tolist()
     return Comparison(metric, "random" if files.folds is None else "files", scores)

@@ -8,12 +8,13 @@ import warnings
 from collections.abc import Sequence
 
 import ensel
-from ensel.cli import _calibrate, _demo, _predict, _score, _select
+from ensel.cli import _blend, _calibrate, _demo, _predict, _score, _select
 from ensel.cli._messages import with_flags
 from ensel.cli._terminal import Parser, complain
 
 _FAILED, _INTERRUPTED, _PIPE_CLOSED = 1, 130, 141
 _COMMANDS = {
+    "blend": _blend,
     "select": _select,
     "predict": _predict,
     "score": _score,

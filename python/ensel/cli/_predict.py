@@ -10,6 +10,7 @@ from ensel._output.text import counted
 from ensel.cli._account import mention_account, show_account
 from ensel.cli._blend_columns import blend_columns
 from ensel.cli._ensembles import member_predictions
+from ensel.cli._gaps import filling
 from ensel.cli._inputs import add_file_arguments, read_files
 from ensel.cli._messages import blaming
 from ensel.cli._outputs import check_outputs
@@ -51,7 +52,8 @@ def run(options: argparse.Namespace) -> None:
         raise ValueError(f"--decide needs classes, but {options.ensemble} predicts numbers")
     with blaming(files):
         apply = ensemble.decide if options.decide else ensemble.predict
-        blend = apply(member_predictions(ensemble, files))
+        predictions = member_predictions(ensemble, files)
+        blend = apply(predictions, **filling(predictions))
 
     columns = blend_columns(blend, ensemble, files, options)
     if options.output is not None:

@@ -1,13 +1,14 @@
 """Score each model by one metric or several, best first, and an ensemble beside them."""
 
 import argparse
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import ensel
 from ensel._inputs.arguments import Floats
 from ensel.cli import _judging, _metrics
 from ensel.cli._account import mention_account
 from ensel.cli._ensembles import member_predictions
+from ensel.cli._gaps import filled, filling
 from ensel.cli._inputs import add_file_arguments, read_files
 from ensel.cli._messages import blaming
 from ensel.cli._terminal import figure, say, say_json, say_table
@@ -37,13 +38,14 @@ def run(options: argparse.Namespace) -> None:
     files = whole = read_files(options, ensemble, **settings)
     metrics = _metrics.metrics_named(names, options, files)
     with blaming(files):
-        scores = _scores(files.predictions, files, metrics)
+        scores = _scores(filled(files.predictions), files, metrics)
     own = None
     if ensemble is not None:
         if not set(map(str, ensemble.members)) <= set(files.predictions):
             files = read_files(options, ensemble, members=ensemble.members, **settings)
         with blaming(files):
-            blend = ensemble.predict(member_predictions(ensemble, files))
+            predictions = member_predictions(ensemble, files)
+            blend = ensemble.predict(predictions, **filling(predictions))
             own = _scores({"blend": blend}, files, _at_its_cut(metrics, ensemble, options))["blend"]
 
     mention_account(whole)
@@ -61,7 +63,7 @@ def _at_its_cut(
     metrics: list[ensel.Metric], ensemble: ensel.Ensemble, options: argparse.Namespace
 ) -> list[ensel.Metric]:
     """Judge the ensemble's decisions where ``predict --decide`` makes them."""
-    cut = ensemble.threshold if ensemble.cuts is None else ensemble.cuts
+    cut: Any = ensemble.threshold if ensemble.cuts is None else ensemble.cuts
     if cut is None or options.threshold is not None:
         return metrics
     return [

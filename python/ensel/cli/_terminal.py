@@ -7,6 +7,8 @@ import sys
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
+from ensel._output.text import text_table
+
 
 class Parser(argparse.ArgumentParser):
     """Reports a mistake in one line. Flags cannot be shortened, so that more can be added."""
@@ -38,9 +40,8 @@ def complain(message: str) -> None:
 
 def say_table(rows: Sequence[Sequence[str]]) -> None:
     """Print columns of figures, and last the name, which may be of any length."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for *figures, name in rows:
-        say("  ".join(["", *map(str.rjust, figures, widths), name]).rstrip())
+    table = text_table([[*map(printable, row)] for row in rows], name_last=True)
+    say(*(f"  {line}" for line in table.split("\n")))
 
 
 def say_json(result: dict[str, Any]) -> None:
