@@ -56,7 +56,8 @@ class Untrainable(GaussianNB):
 
 
 @pytest.mark.parametrize(
-    ("method", "options"), [(ensel.auto_select, {}), (ensel.select, {"steps": 7, "bags": 3})]
+    ("method", "options"),
+    [(ensel.auto_select, {}), (ensel.blend, {}), (ensel.select, {"steps": 7, "bags": 3})],
 )
 def test_it_selects_on_out_of_fold_rows_and_predicts_with_the_mean_of_the_folds(method, options):
     held_out, new = {}, {}
@@ -69,7 +70,9 @@ def test_it_selects_on_out_of_fold_rows_and_predicts_with_the_mean_of_the_folds(
     model = EnsembleSelectionClassifier(
         classifiers(), cv=FOLDS, method=method, options=options, random_state=4
     ).fit(X, Y)
-    assert dict(zip(model.named_estimators_, model.weights_, strict=True)) == expected.members
+    assert dict(zip(model.named_estimators_, model.weights_, strict=True)) == pytest.approx(
+        expected.members
+    )
     assert_allclose(model.predict_proba(X + 0.1), expected.predict(new), atol=1e-6)
 
 
@@ -84,6 +87,16 @@ def test_a_row_is_the_mean_of_the_folds_that_test_it_or_is_left_out(cv):
     expected = ensel.metrics.rmse(VALUES[tested], np.nanmean(table[:, tested], axis=0))
     model = EnsembleSelectionRegressor([Ridge()], cv=cv).fit(X_VALUES, VALUES)
     assert model.ensemble_.score == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("zeros_and_ones", [False, True])
+def test_the_regressor_blends_even_beyond_the_range_of_its_targets(zeros_and_ones):
+    x = np.linspace(0, 1, 200)[:, None]
+    y = 3 * x[:, 0] + np.random.default_rng(0).normal(0, 0.5, 200)
+    model = EnsembleSelectionRegressor(
+        [Ridge(1e-3), DummyRegressor()], method=ensel.blend, time_limit=99
+    )
+    assert model.fit(x, y > 1.5 if zeros_and_ones else y).predict([[50]])[0] > 1
 
 
 def test_only_the_members_are_kept_and_run():

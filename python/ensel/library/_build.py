@@ -55,7 +55,7 @@ def build(
     y : array-like of shape (samples,)
         Labels or values.
     preset : {"quick", "medium", "full"} or None, default "quick"
-        About 35, 400 or 2,000 models sized to the table, from ten families, and beyond "quick"
+        About 30, 400 or 2,000 models sized to the table, from ten families, and beyond "quick"
         from `ensel.bundling` too; None for only ``estimators``.
     estimators : list of estimators, list of (name, estimator), or dict, optional
         Further scikit-learn models. A ``Pipeline`` gets the rows of ``X`` as they are, and any

@@ -163,7 +163,7 @@ class NeuralNet(Recipe):
             batch_size=int(np.clip(len(y) // 8, 1, 200)),
         )
         classes = {"classes": np.unique(y)} if is_classifier(net) else {}
-        copies = {}
+        copies: dict[int, Any] = {}
         for epoch in range(1, self.stages[-1] + 1):
             net.partial_fit(X, y, sample_weight=weights, **classes)
             if len(net.loss_curve_) < epoch:  # scikit-learn swallows Ctrl-C here.

@@ -17,7 +17,7 @@ from ensel.library._recipes import (
     SupportVectors,
 )
 
-_PERCENTAGES = (50, 75, 100)
+_PERCENTAGES = (60, 80, 100)
 # Beyond these counts a family gains less than it costs, and sees a sample of the rows.
 _MOST_ROWS = {"knn": 30_000, "bagged_trees": 30_000, "random_forest": 100_000, "bundling": 30_000}
 _KERNEL_ROWS = 2_500
@@ -48,11 +48,13 @@ def unsized_recipes(plan: Plan) -> list[Recipe]:
 
 def _quick(plan: Plan, n_rows: int) -> Iterator[Recipe]:
     leaves, is_many = _leaves(n_rows), plan.n_classes > 2
-    yield _booster(plan, leaves, 0.07, 0.5)
+    # More rows repay shorter steps, unless each step is already many trees.
+    rate = 0.07 if is_many else min(max(0.07 * (1_600 / n_rows) ** 0.25, 0.05), 0.07)
+    yield _booster(plan, leaves, rate, 0.5 if is_many else 0.7)
     yield _linear(plan, 1.0)
-    yield _forest(plan, "random_forest/ExtraTrees", 40, 0.5, 1)
+    yield _forest(plan, "random_forest/ExtraTrees", 40, 0.5, 1 if is_many or n_rows < 5_000 else 2)
     if not is_many:
-        yield _booster(plan, max(leaves // 4, 3), 0.14, 0.4)
+        yield _booster(plan, max(leaves // 3, 3), 2 * rate, 0.4)
     judge = plan.new(ensemble, "ExtraTrees", n_estimators=4, max_features=0.3, min_samples_leaf=3)
     yield Neighbours("knn/stretched", judge, (1, 2, 4, 8, 16, 32, 64), 0.5, True)
     machine = (svm.SVC if plan.n_classes else svm.SVR)(C=4, gamma=1, max_iter=200_000)
@@ -78,7 +80,7 @@ def _more_boosters(plan: Plan, n_rows: int) -> Iterator[Recipe]:
 
 
 def _leaves(n_rows: int) -> int:
-    return min(max(round(math.sqrt(n_rows) / 2), 8), 128)
+    return min(max(round(math.sqrt(n_rows) / 3), 8), 128)
 
 
 def _booster(
@@ -87,7 +89,7 @@ def _booster(
     # A round grows one tree a class, so many classes take longer steps with smaller trees.
     crowding = max(plan.n_classes / 2, 1) ** 0.5
     rate = round(min(rate * crowding**1.25, 0.4), 3)
-    leaves = max(round(leaves / crowding**0.6), min(leaves, 3))
+    leaves = max(round(leaves / crowding**0.3), min(leaves, 3))
     model = plan.new(
         ensemble,
         "HistGradientBoosting",
@@ -95,10 +97,10 @@ def _booster(
         max_leaf_nodes=leaves,
         learning_rate=rate,
         max_features=share,
-        min_samples_leaf=8,
-        l2_regularization=3.0,
-        n_iter_no_change=max(round(1 / rate), 4),
-        tol=1e-4,
+        min_samples_leaf=10,
+        l2_regularization=2.0,
+        n_iter_no_change=max(round(1.5 / crowding**0.5 / rate), 3),
+        tol=2e-5 * max(plan.n_classes, 1) ** 2,
     )
     family = "boosted_stumps" if leaves == 2 else "boosted_trees"
     name = f"{family}/stopped,leaves={leaves},rate={rate},features={share}"

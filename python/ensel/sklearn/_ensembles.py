@@ -13,7 +13,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_regr
 from sklearn.utils import Bunch
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ensel import Ensemble, Metric, Selector, auto_select, score_models, select
+from ensel import Ensemble, Metric, Selector, auto_select, blend, score_models, select
 from ensel._inputs.arguments import Floats, check_flag, check_number, count_threads
 from ensel._inputs.metric import as_metric
 from ensel._output.progress import Progress, ProgressOption
@@ -215,9 +215,9 @@ class _EnsembleSelection(BaseEstimator):  # type: ignore[misc]
         return "quick" if self.preset is None and self.estimators is None else self.preset
 
     def _read_options(self, seed: int) -> dict[str, Any]:
-        if self.method is not auto_select and self.method is not select:
+        if not any(self.method is method for method in (auto_select, blend, select)):
             raise ValueError(
-                f"method must be the function ensel.auto_select or ensel.select; "
+                f"method must be the function ensel.auto_select, ensel.blend or ensel.select; "
                 f"got {self.method!r}"
             )
         given = {} if self.options is None else self.options
@@ -246,7 +246,7 @@ class _EnsembleSelection(BaseEstimator):  # type: ignore[misc]
         try:
             self.method(stand_ins, [0, 1], "brier", **(options | {"progress": False}))
         except TypeError as error:
-            if self.method is auto_select and "unexpected keyword" in str(error):
+            if self.method is not select and "unexpected keyword" in str(error):
                 raise TypeError(f"options: {error}; select's need method=ensel.select") from None
             raise
 
@@ -304,8 +304,8 @@ class EnsembleSelectionClassifier(ClassifierMixin, _EnsembleSelection):  # type:
     cv : int, splitter, (train, test) pairs or "prefit", default 5
         A count gives shuffled folds, stratified for classes. With "prefit" nothing is trained, and
         `fit` takes rows that the candidates have not seen.
-    method : ensel.auto_select or ensel.select, default ensel.auto_select
-        The function that selects.
+    method : ensel.auto_select, ensel.blend or ensel.select, default ensel.auto_select
+        The function that combines them. `ensel.blend` predicts best, but is no weighted mean.
     options : dict, optional
         Its further keywords, such as ``steps`` and ``bags``, or ``costs`` and ``budget``.
     max_models : int, optional
@@ -334,7 +334,7 @@ class EnsembleSelectionClassifier(ClassifierMixin, _EnsembleSelection):  # type:
     named_estimators_ : Bunch
         The same, by name.
     weights_ : ndarray
-        Their weights, which sum to 1.
+        Their weights, which sum to 1; under `ensel.blend`, their signed mean slopes.
     ensemble_ : ensel.Ensemble
         The selection, which blends the members and holds any calibrators and threshold.
     leaderboard_ : dict of dicts
