@@ -90,8 +90,11 @@ def advise_on_class_order(problem: Problem, dropped: Sequence[int] = ()) -> None
     # A class that the sample lacks, or a constant column, has no correlation.
     with np.errstate(all="ignore"):
         blend = _sample_blend(problem, rows, dropped)
+        labels = problem.y[rows]
+        if has_one_column and np.vdot(labels, blend) * len(rows) > labels.sum() * blend.sum():
+            return  # The usual case: the column rises with the label.
         columns = np.column_stack([-blend, blend]) if has_one_column else blend
-        fit = _correlations(problem.y[rows], columns)
+        fit = _correlations(labels, columns)
 
     own = np.arange(len(classes))
     best_column, best_class = fit.argmax(axis=1), fit.argmax(axis=0)
@@ -174,10 +177,8 @@ def _sample_blend(problem: Problem, rows: NDArray[np.intp], dropped: Sequence[in
     models = problem.predictions.models
     usable = sorted(set(range(len(models))) - set(dropped)) if dropped else range(len(models))
     chosen = usable[:: math.ceil(len(usable) / _SAMPLE_MODELS)]
-    blend = np.zeros((len(rows), *problem.predictions.row_shape))
-    for model in chosen:
-        blend += models[model][rows]
-    return blend / len(chosen)
+    total: Floats = np.add.reduce([models[model][rows] for model in chosen], dtype=np.float64)
+    return total / len(chosen)
 
 
 def _correlations(labels: NDArray[Any], columns: Floats) -> Floats:
