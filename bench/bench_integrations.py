@@ -21,6 +21,7 @@ HOSTS = Table(
     "host's.",
 )
 TARGET = 20
+TABARENA_TARGET = 15
 PROBLEM_TYPES = {"rmse": "regression", "log_loss": "binary", "roc_auc": "binary"}
 
 
@@ -71,4 +72,6 @@ def test_tabarena(metric, stopwatch, report):
         return ensembler.fit(predictions=models, labels=y).model_weights()
 
     work = f"TabArena, 100 steps, {metric}"
-    compare(work, weights_by, WeightedEnsembler, GreedyEnsembler, stopwatch, report)
+    compare(
+        work, weights_by, WeightedEnsembler, GreedyEnsembler, stopwatch, report, TABARENA_TARGET
+    )

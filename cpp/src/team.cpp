@@ -18,7 +18,7 @@ using namespace std::chrono_literals;
 
 constexpr auto kPollInterval = 50ms;
 constexpr auto kSpinTime = 200us;        // Bridges the serial gap between two steps.
-constexpr double kWorthSharingNs = 8e3;  // A hand-over costs a few cache misses.
+constexpr double kWorthSharingNs = 4e3;  // A hand-over costs a few cache misses.
 constexpr double kWorthHiringNs = 7e5;   // Starting and joining a thread costs about 0.2 ms.
 constexpr int kMaxThreads = 1024;
 
@@ -97,7 +97,7 @@ int Team::n_threads() {
 bool Team::worth_sharing(size_t n_tasks, double task_ns) {
   const double total_ns = static_cast<double>(n_tasks) * task_ns;
   if (n_tasks < 2 || sharing_ || total_ns < kWorthSharingNs) return false;
-  unshared_ns_ += total_ns;
+  unshared_ns_ += std::max(total_ns - 2 * kWorthSharingNs, 0.0);  // A short job would gain little.
   if (unshared_ns_ < kWorthHiringNs) return false;
   const double useful = std::min(static_cast<double>(n_tasks), total_ns / kTaskNs);
   hire(static_cast<size_t>(std::min<double>(n_threads(), useful)) - 1);

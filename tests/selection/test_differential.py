@@ -74,6 +74,7 @@ def test_no_pick_differs_from_the_reference(batch):
         expected = reference.select(p, y, case.name, **case.options, **arguments)
         if case.name == "calibration_error" and expected.trajectory[0] < 1e-12:
             continue  # At 0, ties have no tolerance, and the metric's own rounding decides.
-        if not np.array_equal(ensel.select(p, y, case.metric, **arguments).order, expected.order):
+        found = ensel.select(p, y, case.metric, n_jobs=1 + seed % 2, **arguments)
+        if not np.array_equal(found.order, expected.order):
             wrong.append((seed, str(case)))
     assert wrong == []

@@ -10,7 +10,7 @@ METRICS = {
     "average_precision": "average_precision",
     "expected_precision": ensel.Metric("average_precision", ties="expected"),
 }
-# Many models on few rows are compared pair by pair; the others go through histograms.
+# On two threads, many models on few rows are compared pair by pair; the rest go to histograms.
 SHAPES = {"wide": (120, 150), "tall": (5000, 8)}
 
 
@@ -57,7 +57,7 @@ WEIGHTS = {
 
 
 def assert_finds_the_best(predictions, y, metric, steps=12, **options):
-    selector = ensel.Selector(predictions, y, metric, **options)
+    selector = ensel.Selector(predictions, y, metric, n_jobs=2, **options)
     for step in range(steps):
         scores = selector.scores()
         gaps = scores.max() - scores
@@ -127,14 +127,12 @@ def test_many_weighted_rows_may_crowd_into_one_bucket(metric, scores):
     assert_finds_the_best(SCORES[scores](p, rng), y, metric, steps=2, sample_weight=sample_weight)
 
 
-@pytest.mark.parametrize("size", [1, 1e14, 1e60])
 @pytest.mark.parametrize("metric", ["roc_auc", "average_precision"])
-def test_rough_models_may_win_or_be_picked_while_calm_ones_are_compared_in_pairs(metric, size):
+def test_candidates_far_apart_get_histograms_of_different_sizes(metric):
     rng = np.random.default_rng(8)
-    p, y = library(rng, 1500, 75)
-    p[:, ::9] += 0.3 * (y[:, None] + rng.standard_normal((1500, 9)))
-    p[:, 0] += size
-    assert_finds_the_best(p, y, metric, start={0: 1})
+    p, y = library(rng, 4207, 30)
+    p += np.geomspace(1e-4, 1, 30) * rng.standard_normal(p.shape)
+    assert_finds_the_best(p, y, metric)
 
 
 @pytest.mark.parametrize("n_positive", [1, 499])

@@ -30,6 +30,8 @@ class RocAuc : public Scorer {
     }
   }
 
+  double cell_ns() const override { return rankings_[0].can_count_pairs() ? 4 : 10; }
+
   double score(const Blended& blended, Team& team) const override {
     double total = 0;
     for (const Ranking& ranking : rankings_) total += area(ranking, blended, team);

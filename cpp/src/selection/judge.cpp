@@ -97,13 +97,11 @@ std::vector<Finalist> Judge::confirm(const Blend& blend, std::vector<Bound> boun
     std::erase_if(bounds, [&](const Bound& bound) { return bound.lower > limit; });
     if (bounds.empty()) break;
     const auto nth = bounds.begin() + static_cast<ptrdiff_t>(std::min(batch, bounds.size()) - 1);
-    std::ranges::nth_element(bounds, nth, {}, &Bound::lower);
-    const auto rest = std::ranges::partition(
-        bounds, [cut = nth->lower](const Bound& bound) { return bound.lower <= cut; });
-    const std::span chosen(bounds.begin(), rest.begin());
-    std::ranges::sort(chosen, {}, &Bound::lower);
-    score(blend, chosen, scored, team);
-    bounds.erase(bounds.begin(), rest.begin());
+    std::ranges::partial_sort(bounds, nth + 1, {}, &Bound::lower);
+    const auto rest = std::partition(nth + 1, bounds.end(),
+                                     [cut = nth->lower](const Bound& b) { return b.lower <= cut; });
+    score(blend, {bounds.begin(), rest}, scored, team);
+    bounds.erase(bounds.begin(), rest);
   }
   std::erase_if(scored, [&, lowest = lowest_of(scored)](const Finalist& finalist) {
     return !margin.admits(lowest, finalist.loss);

@@ -11,8 +11,8 @@ constexpr double kTopLevel = 13000;
 constexpr double kSpan = 2 * kTopLevel;
 constexpr size_t kMostLevels = size_t{16} << 20;
 constexpr size_t kBatchRivals = 8192;
-constexpr double kListCellNs = 20;
-constexpr double kListRivalNs = 1;
+constexpr double kListCellNs = 28;
+constexpr double kListRivalNs = 2;
 constexpr double kEvenRivalNs = 1.4;
 constexpr double kWeighedRivalNs = 2.2;
 constexpr double kScoreCellNs = 12;
@@ -28,9 +28,13 @@ uint32_t in_256ths(double levels) {
 
 bool RankPairs::bound(const Blend& blend, std::span<Bound> bounds, double budget_ns, Team& team) {
   const size_t n_cells = contest_.truth.n_cells();
-  const double most_rivals = (budget_ns - kListCellNs * static_cast<double>(n_cells)) / rival_ns();
-  if (most_rivals <= 0 || n_cells * width_ * n_blocks_ > kMostLevels || blend.size() < next_try_)
+  const double listing_ns = kListCellNs * static_cast<double>(n_cells);
+  if (listing_ns >= budget_ns || n_cells * width_ * n_blocks_ > kMostLevels ||
+      blend.size() < next_try_)
     return false;
+  // The other threads wait while the cells are put in order.
+  const double most_rivals = (budget_ns - listing_ns * std::min(team.n_threads(), 4)) / rival_ns();
+  if (most_rivals <= 0) return false;
   if (!envelope_) measure(team);
   const double lead = slack(blend);
   if (!(lead < 4)) return false;
@@ -163,9 +167,8 @@ double RankPairs::slack(const Blend& blend) const {
   if (!(largest_value_ < 1e38)) return INFINITY;
   const double largest_float =
       std::abs(floor_ - library.origin(0, 0)) + kTopLevel / levels_per_unit_;
-  const sorting::Range sums = sorting::range_of(blend.sums().data(), blend.sums().size());
   const double error = (library.is_lossless() ? 0 : 0x1p-22 * largest_float + 0x1p-148) +
-                       0x1p-48 * (std::max(-sums.low, sums.high) + largest_value_);
+                       0x1p-48 * largest_value_ * static_cast<double>(blend.size() + 1);
   return 1.52 + error * levels_per_unit_;
 }
 

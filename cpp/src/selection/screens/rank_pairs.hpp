@@ -19,10 +19,9 @@ namespace ensel {
 
 class RankPairs {
  public:
-  /// The blend's picks need not be among the contest's models.
   RankPairs(const Contest& contest, Curve curve) : contest_(contest), curve_(curve) {}
 
-  /// Sets every bound, unless that would take longer than about `budget_ns`.
+  /// Sets every bound, unless that would take longer than about `budget_ns`, over all threads.
   bool bound(const Blend& blend, std::span<Bound> bounds, double budget_ns, Team& team);
 
  private:
