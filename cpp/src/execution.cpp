@@ -1,15 +1,14 @@
 #include "ensel/execution.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <cstdlib>
-#include <fstream>
 #include <thread>
 
 #ifdef __linux__
 #include <sched.h>
 #endif
 
+#include "cpu_quota.hpp"
 #include "simd/level.hpp"
 
 namespace ensel {
@@ -21,11 +20,7 @@ int usable_cpus() {
   if (cpu_set_t allowed; sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
     cpus = CPU_COUNT(&allowed);
   }
-  // A container's quota reads "quota period", or "max period" when it has none.
-  std::ifstream limit("/sys/fs/cgroup/cpu.max");
-  if (double quota = 0, period = 0; limit >> quota >> period && period > 0) {
-    cpus = static_cast<int>(std::min<double>(cpus, std::ceil(quota / period)));
-  }
+  cpus = std::min(cpus, cpu_quota("").value_or(cpus));
 #endif
   return std::max(cpus, 1);
 }
@@ -33,10 +28,13 @@ int usable_cpus() {
 }  // namespace
 
 int default_threads() {
-  const char* setting = std::getenv("OMP_NUM_THREADS");
-  const long cap = setting != nullptr ? std::strtol(setting, nullptr, 10) : 0;
-  const int cpus = usable_cpus();
-  return cap > 0 && cap < cpus ? static_cast<int>(cap) : cpus;
+  int cpus = usable_cpus();
+  for (const char* variable : {"OMP_NUM_THREADS", "LOKY_MAX_CPU_COUNT"}) {
+    const char* setting = std::getenv(variable);
+    const long cap = setting != nullptr ? std::strtol(setting, nullptr, 10) : 0;
+    if (cap > 0 && cap < cpus) cpus = static_cast<int>(cap);
+  }
+  return cpus;
 }
 
 BuildInfo build_info() {
