@@ -71,8 +71,8 @@ class MedianScreen : public Screen {
         const float* values = library.floats(rival.model);
         uint32_t inside = 0;
         for (size_t row = 0; row < n_rows; ++row) {
-          inside += units_[row] & (0U - static_cast<uint32_t>((values[row] >= low_[row]) &
-                                                              (values[row] <= high_[row])));
+          inside += units_[row] & (0U - static_cast<uint32_t>(int{values[row] >= low_[row]} &
+                                                              int{values[row] <= high_[row]}));
         }
         rival.inside = inside;
       }
