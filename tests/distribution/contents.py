@@ -37,6 +37,7 @@ def expected_in_wheel():
         "_core" + sysconfig.get_config_var("EXT_SUFFIX"),
         *(f"include/{name}" for name in sources(PROJECT / "cpp/include")),
         "lib/libensel.a",
+        "lib/libensel_c.so",
         *(f"lib/cmake/ensel/ensel-{name}.cmake" for name in cmake_files),
     }
     return {f"ensel/{name}" for name in in_package}

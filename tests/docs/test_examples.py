@@ -14,7 +14,7 @@ from matplotlib import pyplot
 from support.given_names import GIVEN
 from support.pages import FENCED, PAGES
 
-OTHER_LANGUAGES = {"cmake", "console", "cpp", "csv", "json", "sh", "text"}
+OTHER_LANGUAGES = {"c", "cmake", "console", "cpp", "csv", "json", "sh", "text"}
 
 
 def python_of(page):

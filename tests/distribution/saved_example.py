@@ -1,4 +1,4 @@
-"""Print what examples/cpp prints, from the file that it saved, which must hold Python's fit."""
+"""Print what the C++ and C examples print, from their file, which must hold Python's fit."""
 
 import ensel
 

@@ -1,0 +1,52 @@
+// What lies behind the C handles, and the C++ forms of the structs that several calls take.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "boundary.hpp"
+#include "ensel/ensel.hpp"
+
+struct ensel_predictions {
+  ensel::Predictions view;
+  std::vector<std::string> names;  ///< None if the caller gave none.
+};
+
+struct ensel_metric {
+  ensel::Metric metric;
+};
+
+/// It never changes or moves, so `info` may point into it.
+struct ensel_ensemble {
+  explicit ensel_ensemble(ensel::Ensemble fitted);
+  ensel_ensemble(const ensel_ensemble&) = delete;
+
+  ensel::Ensemble ensemble;
+  std::vector<double> weights;
+  std::vector<double> intercepts;
+  std::vector<std::string> names;
+  std::vector<const char*> name_pointers;
+  ensel_ensemble_info info;
+};
+
+namespace ensel::c {
+
+/// The first three arguments of every call that fits or scores.
+struct Inputs {
+  Inputs(const ensel_predictions* their_predictions, const ensel_targets* their_targets,
+         const ensel_metric* their_metric);
+
+  /// The ensemble, under the models' names.
+  Ensemble named(Ensemble ensemble) const;
+
+  ensel_predictions predictions;
+  Targets targets;
+  Metric metric;
+};
+
+void require_distinct(std::span<const std::string> names);
+Targets read_targets(const ensel_targets* targets, const Predictions& predictions);
+calibration::Options read_calibration(const ensel_calibration* calibration);
+OnInvalid read_on_invalid(int on_invalid);
+
+}  // namespace ensel::c
