@@ -3,11 +3,13 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <numeric>
 #include <optional>
 
 #include "buffer.hpp"
 #include "reading.hpp"
 #include "require.hpp"
+#include "row_block.hpp"
 #include "simd/library_kernels.hpp"
 
 namespace ensel {
@@ -92,16 +94,19 @@ void Checker::check_side_by_side(size_t first, size_t last, const float* row, si
 
 void Checker::check_all(const Predictions& view, Team& team) {
   const size_t n_columns = view.n_columns();
-  const size_t tile_models = std::min<size_t>(view.n_models(), 32);
+  const size_t tile_models = std::min<size_t>(view.n_models(), n_columns == 1 ? 128 : 32);
   const size_t tile_rows = block_rows(n_columns, 32768 / tile_models);
   for_each_tile(view, tile_models, tile_rows, team,
                 [&](size_t first, size_t last, size_t begin, size_t end) {
                   Buffer<double> block((end - begin) * n_columns);
-                  for (size_t model = first; model < last; ++model) {
-                    if (const float* values = contiguous_floats(view, model)) {
-                      check(model, values + begin * n_columns, block.size());
+                  std::vector<size_t> models(last - first);
+                  std::iota(models.begin(), models.end(), first);
+                  const RowBlock rows(view, begin, end, models);
+                  for (const size_t model : models) {
+                    if (const float* values = rows.floats(model)) {
+                      check(model, values, block.size());
                     } else {
-                      read_rows(view, model, begin, end, block.data());
+                      rows.read(model, block.data());
                       check(model, block.data(), block.size());
                     }
                   }

@@ -69,6 +69,7 @@ def test_every_target_gives_an_ensemble_that_scores_as_it_says(case):
 @pytest.mark.parametrize(
     ("case", "style"), [(case, style) for case in MAIN_CASES for style in styles_for(case)], ids=str
 )
+@pytest.mark.filterwarnings("ignore:the class probabilities in a row do not sum")
 def test_awkward_and_tiny_problems(case, style):
     for n_rows, n_models in [(4, 1), (60, 3)]:
         problem = make_problem(case, n_rows, n_models, style=style)
@@ -89,8 +90,8 @@ def test_copies_and_noise_do_not_become_members():
     p, y = shared_error_library("regression", 4000)
     noise = np.random.default_rng(1).normal(20, 2, (4000, 60))
     members = ensel.blend(np.c_[p, p, noise], y, "rmse").members
-    assert len(members) <= 12
-    assert sum(abs(weight) for model, weight in members.items() if model >= 12) < 0.05
+    assert max(members) < 12
+    assert len({model % 6 for model in members}) == len(members)
 
 
 def test_many_models_are_screened_on_many_rows():
@@ -119,12 +120,8 @@ def test_a_cap_keeps_a_model_that_is_only_good_to_subtract():
 
 def test_a_relation_that_drifts_is_not_believed():
     rng = np.random.default_rng(0)
-    y, noise = rng.normal(size=6000), rng.normal(size=(6000, 4))
-    regimes = np.repeat(rng.normal(size=(12, 3)), 500, axis=0)
-    p = (
-        y[:, None]
-        + np.c_[0.3 * (noise[:, 0] + (regimes * noise[:, 1:]).sum(axis=1)), 3 * noise[:, 1:]]
-    )
+    y, noise, signal = rng.normal(size=(3, 6000)) * [[20], [1], [1]]
+    p = np.c_[y + noise + 5 * signal * (np.arange(6000) < 400), y + noise + 15 * signal]
     methods = (ensel.blend, ensel.select, ensel.fit_weights)
     ours, plain, stacked = (
         loss_of(f(p[:2000], y[:2000], "mse").predict(p[2000:]), y[2000:], "mse") for f in methods

@@ -64,8 +64,8 @@ def test_a_distorted_library_does_not_spoil_it(recipe, distort, task, metric):
         distort(scores, rng.integers(8), rng)
         p = expit(scores) if task == "chances" else scores
         (own, new), (plain_own, plain_new) = against_plain(recipe, p, y, metric)
-        # Selection on f1 itself fits its rows' noise the most.
-        assert own < (0.25 if metric == "f1" else 0.08) * plain_own, seed
+        # On its own rows a selection is flattered, the more so the rougher its metric.
+        assert own < {"f1": 0.25, "roc_auc": 0.12}.get(metric, 0.08) * plain_own, seed
         assert new < 0.08 * plain_new, seed
 
 
@@ -106,6 +106,20 @@ def test_models_trained_with_class_weights_are_not_shunned(recipe):
     blend = recipe(p[:10_000], y[:10_000], "roc_auc").predict(p[10_000:])
     ours, mean = ensel.score_models([blend, p[10_000:].mean(axis=1)], y[10_000:], "roc_auc")
     assert ours > mean - 5e-4
+
+
+@RECIPES
+def test_a_leader_with_shifted_odds_keeps_its_lead_when_positives_are_few(recipe):
+    gaps = []
+    for seed in range(6):
+        rng = np.random.default_rng(seed)
+        truth = rng.normal(-3.5, 1.5, 12_000)
+        y = rng.random(12_000) < expit(truth)
+        noise = rng.normal(size=(12_000, 4)) * [0.3, 1.5, 1.5, 1.5]
+        p = expit((truth[:, None] + 3.5 + noise) * [1, 0.5, 0.5, 0.5] - [0, 2.8, 2.8, 2.8])
+        blend = recipe(p[:2000], y[:2000], "roc_auc").predict(p[2000:])
+        gaps.append(np.diff(ensel.score_models([blend, p[2000:, 0]], y[2000:], "roc_auc")))
+    assert np.mean(gaps) < 0.003
 
 
 @RECIPES

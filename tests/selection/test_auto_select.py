@@ -48,6 +48,7 @@ def test_every_metric_gives_an_ensemble_that_scores_as_it_says(case, weighted, t
 @pytest.mark.parametrize(
     ("case", "style"), [(case, style) for case in MAIN_CASES for style in styles_for(case)], ids=str
 )
+@pytest.mark.filterwarnings("ignore:the class probabilities in a row do not sum")
 def test_awkward_and_tiny_problems(case, style):
     for n_rows, n_models in [(4, 1), (25, 3)]:
         problem = make_problem(case, n_rows, n_models, style=style)

@@ -11,6 +11,7 @@
 #include "ensemble/weighing.hpp"
 #include "reading.hpp"
 #include "require.hpp"
+#include "row_block.hpp"
 
 namespace ensel {
 namespace {
@@ -32,9 +33,10 @@ class Block {
         n_cells_(n_rows_ * formula_.n_columns),
         memory_((members_.size() + 2) * n_cells_),
         team_(team) {
-    for (size_t i = 0; i < members_.size(); ++i) {
-      read_rows(predictions, given_index(i), begin, end, member(i).data());
-    }
+    const bool has_all = predictions.n_models() == formula_.n_models;
+    const RowBlock rows(predictions, begin, end,
+                        std::span(members_).first(has_all ? members_.size() : 0));
+    for (size_t i = 0; i < members_.size(); ++i) rows.read(given_index(i), member(i).data());
     const std::span<double> all(memory_.data(), members_.size() * n_cells_);
     if (all_within(all, formula_.of_probabilities ? kProbabilities : kFinite)) return;
     for (size_t i = 0; i < members_.size(); ++i) check_member(i, kFinite);

@@ -13,6 +13,7 @@ constexpr int kTuningRounds = 6;
 constexpr double kLeastGain = 0.5;  // In log-likelihood. A step that gains less is the last.
 constexpr double kClippedShare = 0.01;
 constexpr size_t kMostCellsForRange = 20'000;
+constexpr double kShareOfCopy = 0.1;  // Of the price: what changes the predictions less is a copy.
 constexpr double kSlopeVariance = 0.1;  // Of the slope around 1, before the test.
 constexpr double kConvincing = 1.5;     // Standard errors above 0, for the slope to count in full.
 
@@ -31,6 +32,29 @@ double Posterior::worth(Range features) const {
   const std::vector<size_t> indices = indices_of(features);
   const Vector own = only(mean_, indices);
   return dot(own, Cholesky(covariance_.only(indices)).solve(own)) / 2;
+}
+
+// Two things make features seem worth more than they are. A copy of others eases their ridge, and
+// yet the predictions hardly change without it. And noise seems worth about half of each
+// coefficient that the rows settle: little harm if the ridge holds it back, but one that nothing
+// shrinks must show more than that, or the luckiest of many would pass.
+double Posterior::merit(Range features, const Vector& ridge) const {
+  const std::vector<size_t> indices = indices_of(features);
+  const Vector own = only(mean_, indices);
+  const Vector pulls = Cholesky(covariance_.only(indices)).solve(own);
+  double eased = 0;
+  for (size_t other = 0; other < mean_.size(); ++other) {
+    double move = 0;
+    for (size_t i = 0; i < indices.size(); ++i) move += covariance_(indices[i], other) * pulls[i];
+    eased += ridge[other] * move * move / 2;
+  }
+  double luck = 0;
+  for (const size_t i : indices) {
+    const double settled = 1 - ridge[i] * covariance_(i, i);
+    luck += settled * (0.3 + 1.5 * settled * settled);
+  }
+  const double worth = dot(own, pulls) / 2;
+  return std::min(worth - luck, (worth - eased) / kShareOfCopy);
 }
 
 void Posterior::remove(Range features) {

@@ -23,6 +23,8 @@ class Posterior {
   const Vector& mean() const { return mean_; }
   /// The log-likelihood that is lost without these features, once the others make up for them.
   double worth(Range features) const;
+  /// That worth, less what a copy or noise would have.
+  double merit(Range features, const Vector& ridge) const;
   void remove(Range features);
 
  private:
@@ -38,6 +40,7 @@ class GuardedRidge {
   /// The loss where every coefficient is 0, as a negative log-likelihood.
   double first_loss() const { return first_loss_ / dispersion_; }
   const Vector& coefficients() const { return coefficients_; }
+  Vector ridge() const { return prior_.ridge(); }
   const Matrix& hessian() const { return hessian_; }
   Matrix precision() const { return hessian_.plus_diagonal(prior_.ridge()); }
 

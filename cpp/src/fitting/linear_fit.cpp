@@ -15,7 +15,7 @@ constexpr size_t kGlimpseCells = 256;
 constexpr size_t kMostModelsForEvidence = 256;
 constexpr int kMostRidgeRounds = 10;
 constexpr double kRoughly = 1e-4;
-constexpr double kExactly = 1e-10;
+constexpr double kExactly = 1e-9;
 constexpr double kFirstRounding = 0.3;  // Of the mean absolute error.
 
 double mean_of(std::span<const double> values) {
@@ -83,9 +83,10 @@ class LinearFitter {
     return objective;
   }
 
-  void read(size_t model, std::span<const uint32_t> rows, std::span<double> cells) const {
+  void read(size_t model, const ListedRows& listed, std::span<double> cells) const {
+    const std::span<const uint32_t> rows = listed.rows();
     const size_t n_columns = truth_.n_columns;
-    read_listed(problem_.predictions, model, rows, cells.data());
+    listed.read(model, cells.data());
     for (size_t i = 0; truth_.task == kDensities && i < rows.size(); ++i) {
       cells[i] = std::exp(cells[i] - truth_.log_scales[rows[i]]);
     }
@@ -101,7 +102,8 @@ class LinearFitter {
                                    std::max<size_t>(kGlimpseCells / truth_.n_columns, 16));
     const size_t n_cells = rows.size() * truth_.n_columns;
     std::vector<Vector> models(n_models_, Vector(n_cells));
-    for (size_t model = 0; model < n_models_; ++model) read(model, rows, models[model]);
+    const ListedRows listed(problem_.predictions, rows);
+    for (size_t model = 0; model < n_models_; ++model) read(model, listed, models[model]);
     Vector medians;
     for (Vector across(n_models_); medians.size() < n_cells;) {
       for (size_t model = 0; model < n_models_; ++model) {
@@ -137,15 +139,19 @@ class LinearFitter {
   // A mixture's smallest chances matter, and distances from a reference would lose them.
   void fill(size_t tile) {
     const Range range = design_.rows_of(tile);
-    const auto rows = std::span(rows_).subspan(range.begin, range.size());
-    Vector reference(rows.size() * truth_.n_columns);
+    const ListedRows rows(problem_.predictions,
+                          std::span(rows_).subspan(range.begin, range.size()));
+    Vector reference(range.size() * truth_.n_columns);
     if (!is_mixture()) read(reference_, rows, reference);
     Buffer<double> cells(reference.size());
     for (size_t model = 0; model < n_models_; ++model) {
       read(model, rows, cells);
       design_.put(tile, model, cells.data(), reference.data(), shifts_[model]);
     }
-    design_.put(tile, n_models_, reference.data(), nullptr, shifts_.back());
+    // With the weights' sum fixed, any last feature will do, and a large one would cost digits.
+    const bool is_fixed = problem_.constraint == Constraint::simplex && !is_mixture();
+    const double* targets = &objective_.targets[range.begin * truth_.n_columns];
+    design_.put(tile, n_models_, reference.data(), is_fixed ? targets : nullptr, shifts_.back());
     double* offsets = &design_.offsets()[range.begin * truth_.n_columns];
     for (const double value : reference) *offsets++ = held_share_ * value;
   }
@@ -229,9 +235,9 @@ class LinearFitter {
   void sharpen_corner(Newton& newton) {
     const double least = 1e-12 * objective_.rounding;
     for (double before = INFINITY; objective_.rounding > least;) {
-      newton.minimize(1e-8);
-      if (before - newton.loss() <= 3e-7 * newton.loss()) return;
-      before = newton.loss();
+      newton.minimize(kExactly);
+      if (before - newton.penalised_loss() <= 3e-7 * newton.penalised_loss()) return;
+      before = newton.penalised_loss();
       objective_.rounding /= 4;
       newton.restart();
     }

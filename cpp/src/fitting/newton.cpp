@@ -9,7 +9,7 @@ namespace ensel::fitting {
 namespace {
 
 constexpr size_t kMostDenseModels = 1024;
-constexpr size_t kHessianCells = 32768;  // Or 100 for each variable, if that is more.
+constexpr size_t kHessianCells = 131072;  // Or 100 for each variable, if that is more.
 constexpr size_t kMostSecants = 40;
 constexpr size_t kFewestNewModels = 32;
 constexpr int kMostNewtonSteps = 5000;

@@ -30,6 +30,7 @@ class Newton {
 
   const Vector& solution() const { return x_; }
   double loss() const { return at_.loss; }
+  double penalised_loss() const { return penalised(at_, x_); }
   /// The weights that no constraint holds at 0, and then the intercepts.
   std::vector<size_t> free_variables() const;
   /// These are of the loss alone. The variables are rising, and include every intercept.

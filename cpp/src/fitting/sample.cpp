@@ -20,13 +20,18 @@ Rows counted_rows(std::span<const double> weights, size_t n_rows, size_t most) {
   return rows;
 }
 
-void read_listed(const Predictions& predictions, size_t model, std::span<const uint32_t> rows,
-                 double* out) {
-  if (rows.back() - rows.front() + 1 == rows.size() && std::ranges::is_sorted(rows)) {
-    read_rows(predictions, model, rows.front(), rows.back() + 1, out);
-  } else {
-    gather_rows(predictions, model, rows, out, nullptr);
+ListedRows::ListedRows(const Predictions& predictions, std::span<const uint32_t> rows,
+                       std::span<const size_t> models)
+    : predictions_(predictions), rows_(rows) {
+  constexpr size_t kMostBlockRows = 1024;
+  if (rows.size() <= kMostBlockRows && rows.back() - rows.front() + 1 == rows.size() &&
+      std::ranges::is_sorted(rows)) {
+    block_.emplace(predictions, rows.front(), rows.back() + 1, models);
   }
+}
+
+void ListedRows::read(size_t model, double* out) const {
+  block_ ? block_->read(model, out) : gather_rows(predictions_, model, rows_, out, nullptr);
 }
 
 WeightTotals total_weights(const Truth& truth, std::span<const uint32_t> rows) {

@@ -4,6 +4,7 @@
 #include "ensel/predictions.hpp"
 #include "fitting/objective.hpp"
 #include "metrics/truth.hpp"
+#include "row_block.hpp"
 
 namespace ensel::fitting {
 
@@ -12,9 +13,20 @@ using Rows = std::vector<uint32_t>;
 /// The rows that have weight, rising. Of more than `most`, about that many, evenly spread.
 Rows counted_rows(std::span<const double> weights, size_t n_rows, size_t most = SIZE_MAX);
 
-/// Writes these rows of a model to `out`.
-void read_listed(const Predictions& predictions, size_t model, std::span<const uint32_t> rows,
-                 double* out);
+/// Reads the same rows of many models; by default, of any.
+class ListedRows {
+ public:
+  ListedRows(const Predictions& predictions, std::span<const uint32_t> rows,
+             std::span<const size_t> models = {});
+
+  std::span<const uint32_t> rows() const { return rows_; }
+  void read(size_t model, double* out) const;
+
+ private:
+  const Predictions& predictions_;
+  std::span<const uint32_t> rows_;
+  std::optional<RowBlock> block_;  // If the rows are few and consecutive.
+};
 
 struct WeightTotals {
   double sum;

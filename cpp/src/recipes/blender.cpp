@@ -6,6 +6,7 @@
 #include "recipes/guarded_mean.hpp"
 #include "recipes/output_scaling.hpp"
 #include "recipes/plan.hpp"
+#include "recipes/skill.hpp"
 #include "recipes/slopes.hpp"
 #include "recipes/thinning.hpp"
 #include "registry.hpp"
@@ -116,7 +117,9 @@ class Blender {
   /// Also lines up the other models: those that the mean lost to thinning, then the best alone.
   bool fit_mean(std::span<const size_t> models) {
     const Excerpt rows(guided_.problem, kRowsForMean, run_.execution());
-    std::optional<Formula> formula = guarded_mean(rows.problem(), models, true, seed_, run_);
+    if (!run_.has_time_for(0)) return false;
+    const std::vector<size_t> skilled = with_skill(rows.problem(), models, run_.execution());
+    std::optional<Formula> formula = guarded_mean(rows.problem(), skilled, true, seed_, run_);
     if (!formula) return false;
     formula->n_classes = ensemble_.formula().n_classes;
     others_ = heaviest_first(Ensemble(*formula).weights());
@@ -130,8 +133,8 @@ class Blender {
     std::vector<bool> is_listed(rows.problem().n_models());
     for (const size_t model : others_) is_listed[model] = true;
     for (const size_t i :
-         best_first(rows.problem().of(rows.problem().predictions.subset(models)), run_)) {
-      if (!is_listed[models[i]]) others_.push_back(models[i]);
+         best_first(rows.problem().of(rows.problem().predictions.subset(skilled)), run_)) {
+      if (!is_listed[skilled[i]]) others_.push_back(skilled[i]);
     }
     std::erase_if(others_,
                   [&](size_t m) { return std::ranges::binary_search(mean_->members(), m); });

@@ -136,15 +136,16 @@ std::vector<double> Corrector::mean_of(std::span<const uint32_t> rows) const {
 
 Features Corrector::features_of(std::span<const uint32_t> rows,
                                 std::span<const double> mean) const {
-  return {correction_, columns_, mean, [this, rows](size_t index, std::span<double> cells) {
-            if (!correction_.maps && problem_.n_columns() == columns_.n_columns) {
-              return read_listed(problem_.predictions, correction_.models[index], rows,
-                                 cells.data());
-            }
-            Buffer<double> given(rows.size() * problem_.n_columns());
-            read_listed(problem_.predictions, correction_.models[index], rows, given.data());
-            weighed_cells(correction_, index, given, problem_.n_columns(), cells);
-          }};
+  const auto listed = std::make_shared<ListedRows>(problem_.predictions, rows, correction_.models);
+  const auto read = [this, listed](size_t index, std::span<double> cells) {
+    if (!correction_.maps && problem_.n_columns() == columns_.n_columns) {
+      return listed->read(correction_.models[index], cells.data());
+    }
+    Buffer<double> given(listed->rows().size() * problem_.n_columns());
+    listed->read(correction_.models[index], given.data());
+    weighed_cells(correction_, index, given, problem_.n_columns(), cells);
+  };
+  return {correction_, columns_, mean, read};
 }
 
 Objective Corrector::objective_of(std::span<const uint32_t> rows) const {
@@ -236,8 +237,9 @@ Corrector::Regression Corrector::regression(const Rows& rows, bool only_departur
   return made;
 }
 
-std::vector<size_t> Corrector::worth_keeping(Posterior& posterior, bool only_departures,
-                                             double price, size_t most) const {
+std::vector<size_t> Corrector::worth_keeping(Posterior& posterior, const Vector& ridge,
+                                             bool only_departures, double price,
+                                             size_t most) const {
   const auto features = [&](size_t i) {
     return only_departures ? Range{i, i + 1}
                            : Range{Features::first_of(i), Features::first_of(i + 1)};
@@ -245,7 +247,7 @@ std::vector<size_t> Corrector::worth_keeping(Posterior& posterior, bool only_dep
   std::vector<size_t> kept = all_but(correction_.models.size(), {});
   while (kept.size() > n_members_) {
     team_.checkpoint();
-    const auto worth = [&](size_t i) { return posterior.worth(features(i)); };
+    const auto worth = [&](size_t i) { return posterior.merit(features(i), ridge); };
     const size_t least = std::ranges::min(std::span(kept).subspan(n_members_), {}, worth);
     if (worth(least) >= price && kept.size() <= most) break;
     posterior.remove(features(least));
@@ -273,8 +275,8 @@ void Corrector::screen() {
       arrange(std::max(kScreeningCells / columns_.n_columns, kFewestRowsToScreen)), true);
   const GuardedRidge ridge(linear.design, linear.objective, departures_prior(n_offered), team_);
   Posterior posterior(ridge.coefficients(), ridge.precision());
-  keep_only(
-      worth_keeping(posterior, true, kLeastShareOfLoss / 2 * ridge.first_loss(), kMostCandidates));
+  keep_only(worth_keeping(posterior, ridge.ridge(), true,
+                          kLeastShareOfLoss / 2 * ridge.first_loss(), kMostCandidates));
   run_.note("a linear fit keeps ", correction_.models.size(), " of ", n_offered, " candidates");
 }
 
@@ -293,8 +295,8 @@ std::optional<Correction> Corrector::fit() {
 
   Posterior posterior(ridge.coefficients(), ridge.precision());
   const double price = std::max(kLeastWorth, kLeastShareOfLoss * ridge.first_loss());
-  const std::vector<size_t> kept =
-      worth_keeping(posterior, false, price / (trust * (2 - trust) + 1e-300), kMostCandidates);
+  const std::vector<size_t> kept = worth_keeping(
+      posterior, ridge.ridge(), false, price / (trust * (2 - trust) + 1e-300), kMostCandidates);
   correction_.shifts = {ridge.shift(posterior.mean(), trust)};
   if (columns_.n_columns > 1) fit_columns(shared, kept);
   keep_only(kept);

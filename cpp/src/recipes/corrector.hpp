@@ -49,8 +49,8 @@ class Corrector {
   Regression regression(const Rows& rows, bool only_departures) const;
   void screen();
   /// Removes the models that may go while they are worth less than the price, or too many.
-  std::vector<size_t> worth_keeping(fitting::Posterior& posterior, bool only_departures,
-                                    double price, size_t most) const;
+  std::vector<size_t> worth_keeping(fitting::Posterior& posterior, const fitting::Vector& ridge,
+                                    bool only_departures, double price, size_t most) const;
   void keep_only(std::span<const size_t> kept);
   void fit_columns(Regression& shared, std::span<const size_t> kept);
 

@@ -11,9 +11,11 @@ namespace ensel {
 namespace {
 
 constexpr int kStretchRounds = 2;
-constexpr double kWildRatio = 3;       // Of a model's loss to the pool's median.
-constexpr double kNeededShare = 0.1;   // A model with this weight in a plain selection is needed.
-constexpr double kLeadOverMean = 1.5;  // In standard errors, for one part to stand alone.
+constexpr double kWildRatio = 3;      // Of a model's loss to the pool's median.
+constexpr double kPruningHarm = 1.1;  // Of a selection's loss in the pool to that among all.
+constexpr double kMiscalibrated =
+    1.3;                             // Of a mean's log loss without its calibrators to with them.
+constexpr double kLeadOverMean = 2;  // In standard errors, for one part to stand alone.
 
 // Rough costs, for each value in the library, of the work that a time limit cannot cut short.
 constexpr double kSecondsToStart = 2e-9;
@@ -98,48 +100,58 @@ class Cook {
   }
 
   // The best models alone, with two exceptions. A wild one goes, since a resample that misses its
-  // worst rows would pick it. One that a plain selection leans on stays, as it may be the one that
-  // cancels the others' bias.
+  // worst rows would pick it. Those that a plain selection cannot do without stay, as one of them
+  // may cancel the others' bias.
   std::vector<size_t> pool_of(const Problem& problem) {
     const Metric& metric = problem.metric;
     const std::vector<double> scores =
         score_models(problem.predictions, problem.targets, metric, run_.execution());
     std::vector<size_t> pool = by_score(scores, metric);
     pool.resize(pool_size(problem_));
+    const auto loss = [&](double score) { return metric.greater_is_better() ? 1 - score : score; };
     if (entry_of(metric).reads == Reads::values && problem.task() != kDensities &&
         !metric.function()) {
-      const auto loss = [&](size_t m) {
-        return metric.greater_is_better() ? 1 - scores[m] : scores[m];
-      };
-      const double limit = kWildRatio * loss(pool[(pool.size() - 1) / 2]);
-      while (pool.size() > 1 && loss(pool.back()) > limit) pool.pop_back();
+      const double limit = kWildRatio * loss(scores[pool[(pool.size() - 1) / 2]]);
+      while (pool.size() > 1 && loss(scores[pool.back()]) > limit) pool.pop_back();
     }
     std::ranges::sort(pool);
     if (pool.size() == scores.size() || entry_of(metric).make_screen == nullptr ||
         !has_time(problem)) {
       return pool;
     }
-    const std::vector<double> plain = run_.select(problem, {.steps = 25}).weights();
+    const Selection plain = run_.select(problem, {.steps = 25});
     std::vector<size_t> widened;
-    for (size_t model = 0; model < plain.size(); ++model) {
-      if (plain[model] >= kNeededShare || std::ranges::binary_search(pool, model))
-        widened.push_back(model);
-    }
-    return widened;
+    std::ranges::set_union(pool, members_of(plain.counts), std::back_inserter(widened));
+    if (widened.size() == pool.size()) return pool;
+    const Selection pruned = run_.select(problem, {.steps = 25, .among = pool});
+    return loss(pruned.score) > kPruningHarm * loss(plain.score) ? widened : pool;
   }
 
-  // Models that were trained with class weights, say, spoil the part that takes them as they are.
-  void drop_harmful_part() {
-    const auto blend_of = [&](std::vector<Part> parts) {
-      Formula formula = empty_formula(problem_);
-      formula.parts = std::move(parts);
-      return run_.predict(Ensemble(std::move(formula)), problem_.predictions);
+  Buffer<double> blend_of(std::vector<Part> parts) {
+    Formula formula = empty_formula(problem_);
+    formula.parts = std::move(parts);
+    return run_.predict(Ensemble(std::move(formula)), problem_.predictions);
+  }
+
+  /// Whether the best models are far from calibrated, as they are if trained with class weights.
+  /// The part that takes them as they are has then shunned them, however well they rank.
+  bool best_models_need_calibration(const Problem& judged) {
+    const auto loss = [&](const Part& part) {
+      return run_.assess(judged.of(blend_of({part}))).score;
     };
+    return !parts_[0].models && loss({parts_[1].counts}) > kMiscalibrated * loss(parts_[1]);
+  }
+
+  void drop_harmful_part() {
     const Problem judged = problem_.by(Metric("log_loss"));
+    if (!run_.has_time_for(0)) return;
+    if (best_models_need_calibration(judged)) {
+      parts_.erase(parts_.begin());
+      return;
+    }
     const Buffer<double> both = blend_of(parts_);
     for (const Part& part : parts_) {
-      if (!run_.has_time_for(0) || lead_of(blend_of({part}), both, judged, run_) <= kLeadOverMean)
-        continue;
+      if (lead_of(blend_of({part}), both, judged, run_) <= kLeadOverMean) continue;
       parts_ = std::vector{part};
       return;
     }

@@ -29,9 +29,8 @@ void measure_slopes(Ensemble& ensemble, const Problem& problem, Run& run) {
   const size_t n_cells = rows.size() * n_given;
   const std::vector<size_t>& members = ensemble.members();
   Vector cells(members.size() * n_cells);
-  for (size_t i = 0; i < members.size(); ++i) {
-    fitting::read_listed(problem.predictions, members[i], rows, &cells[i * n_cells]);
-  }
+  const fitting::ListedRows listed(problem.predictions, rows, members);
+  for (size_t i = 0; i < members.size(); ++i) listed.read(members[i], &cells[i * n_cells]);
   const auto in_space = [&](std::span<const double> given, Space space) {
     Vector weighed(rows.size() * columns.n_columns);
     last_columns(given, n_given, weighed);

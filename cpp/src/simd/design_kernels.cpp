@@ -34,6 +34,7 @@ void combine_features(FeatureRuns runs, const double* weights, double* sums) {
     const float* run = runs.first + f * runs.stride;
     const double w[4] = {weights[f], weights[f + 1], weights[f + 2], weights[f + 3]};
     for (size_t i = 0; i < runs.n; i += kDoubles) {
+      __builtin_prefetch(run + 4 * (runs.stride + i));  // The next four runs, which follow these.
       const auto term = [&](size_t k) {
         return w[k] * load_widened(run + k * runs.stride, Whole{i});
       };

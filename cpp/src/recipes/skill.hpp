@@ -1,0 +1,12 @@
+#pragma once
+
+#include "recipes/run.hpp"
+
+namespace ensel {
+
+/// Leaves out the models that show no sign of knowing the targets, if others clearly do. A mean may
+/// take in such a model only to shrink the rest, which a correction does without it.
+std::vector<size_t> with_skill(const Problem& problem, std::span<const size_t> models,
+                               const Execution& execution);
+
+}  // namespace ensel
