@@ -1,5 +1,6 @@
 """Sets of columns that are one model's: one for each class, target or quantile."""
 
+import functools
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -103,6 +104,7 @@ def _predicted_sample(sheet: Sheet, group: Source) -> tuple[Positions, Floats]:
     return rows[is_predicted], totals[is_predicted]
 
 
+@functools.lru_cache(maxsize=4096, typed=True)
 def column_key(label: Any) -> str:
     """Spell a class as tools do in a column's name, where "very low" may be "very_low"."""
     return re.sub(r"(?<=.)[ _.-]", "_", label_key(str(label).rstrip(")]")))

@@ -18,14 +18,15 @@ class NotTextError(ValueError):
 
 def as_utf8(path: str, data: bytes, encoding: str | None, page: Page) -> bytes:
     """Decode as the user says, or else as charset-normalizer finds."""
+    if encoding is None and data.isascii() and b"\0" not in data[:1000]:  # Nothing to decode.
+        return data
     chosen = encoding or _encoding_of(data)
     if encoding is None and chosen == "cp1252":
         page.note("the text is read as Windows-1252, since it is not Unicode")
         # Its other letters would be garbled, if it is UTF-8 but for a stray byte.
         chosen = chosen if data.decode(errors="ignore").isascii() else "utf_8"
     try:
-        is_utf8 = encoding is None and chosen == "utf_8" and data.isascii()
-        return data if is_utf8 else data.decode(chosen).encode().removeprefix(codecs.BOM_UTF8)
+        return data.decode(chosen).encode().removeprefix(codecs.BOM_UTF8)
     except UnicodeError as error:
         row = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise ValueError(

@@ -86,7 +86,9 @@ def rows_to_keep(models: dict[str, Model], facts: Facts, request: Request, page:
     """Leave out the rows that no model predicted and, if gaps are allowed, unlabelled ones."""
     first = next(iter(models.values()))
     n_rows = len(first.values)
-    gaps = functools.reduce(np.logical_and, (np.isnan(model.values) for model in models.values()))
+    gaps = np.isnan(first.values)
+    for model in models.values() if gaps.any() else ():
+        gaps &= np.isnan(model.values)
     unpredicted = _in_any_column(gaps)
     is_one_slip = len(models) * unpredicted.sum() == 1
     if not request.allows_gaps and (is_one_slip or unpredicted.all() or not request.needs_labels):

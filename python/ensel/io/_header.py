@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ensel.io._csv_syntax import Row, rows_of
 
 _SEPARATORS = "\t;|,"  # A comma comes last, since it may be a decimal mark.
+_START = 1 << 16  # The bytes within which a separator must appear.
 _SAMPLE_ROWS = 50
 _SAMPLE_CELLS = 20_000
 _MIN_SAMPLE_ROWS = 8
@@ -40,7 +41,11 @@ def find_header(path: str, data: bytes, expected: Collection[str]) -> Header:
         has_words = any(char.isalpha() for cell in header.row.cells for char in cell)
         return not has_words, len(header.names) == 1, header.n_misfits, header.row.number
 
-    headers = list(filter(None, (_header(data, mark, expected) for mark in _SEPARATORS)))
+    # Tabs are tried in any case, so that one column with decimal commas stays whole.
+    marks = [
+        mark for mark in _SEPARATORS if mark == "\t" or data.find(mark.encode(), 0, _START) >= 0
+    ]
+    headers = list(filter(None, (_header(data, mark, expected) for mark in marks)))
     if not headers:
         raise ValueError(f"{path} is empty; give a file with one row for each prediction")
     best = min(headers, key=rank)

@@ -48,7 +48,7 @@ def merger_for(sheet: Sheet, roles: Roles, predictions: Sequence[str]) -> Merger
             )
         return None
     keys = keys_of(sheet, roles["id"])
-    if not roles["level"] and keys.n_unique() == len(keys):
+    if not roles["level"] and keys.hash().n_unique() == len(keys):
         return None
     firsts = keys.arg_unique().to_numpy().astype(np.intp)
     ids = keys.cast(pl.Enum(keys.gather(firsts))).to_physical().to_numpy().astype(np.intp)
