@@ -31,10 +31,17 @@ class ClassRank : public Scorer {
  private:
   size_t n_ahead(const double* sums, size_t label, double count) const {
     if (truth_.n_columns == 1) return (2 * *sums > count) != (label == 1) ? 1 : 0;
+    const double own = sums[label];
     size_t n = 0;
+    size_t n_level = 0;
     for (size_t c = 0; c < truth_.n_columns; ++c) {
-      const bool wins_tie = first_leads_ ? c < label : c > label;
-      n += (sums[c] > sums[label]) | ((sums[c] == sums[label]) & wins_tie);
+      n += sums[c] > own;
+      n_level += sums[c] >= own;
+    }
+    if (n_level > n + 1) {
+      n += static_cast<size_t>(first_leads_
+                                   ? std::count(sums, sums + label, own)
+                                   : std::count(sums + label + 1, sums + truth_.n_columns, own));
     }
     return n;
   }

@@ -21,6 +21,11 @@ class Correlation : public Scorer {
             [&](size_t row, size_t) { return truth.weight(row) / truth.total_weight; })),
         targets_(tabulate<double>(truth.n_rows, 1, team,
                                   [&](size_t row, size_t) { return truth.values[row]; })) {
+    if (of_ranks) {
+      for_each_rank(truth.values, team, [&](std::span<const ValuedRow> rows, double rank, double) {
+        for (const ValuedRow& item : rows) targets_[item.row] = rank;
+      });
+    }
     target_spread_ = standardise(targets_, team);
   }
 
@@ -28,14 +33,39 @@ class Correlation : public Scorer {
 
   double score(const Blended& blended, Team& team) const override {
     Buffer<double> sums = blended.sums(team);
-    const double spread = standardise(sums, team);
+    const auto [covariance, spread] =
+        of_ranks_ ? rank_moments(sums, team) : value_moments(sums, team);
     if (spread == 0 || target_spread_ == 0) return 0;
-    const double covariance =
-        mean(team, [x = sums.data(), y = targets_.data()](size_t row) { return x[row] * y[row]; });
     return std::clamp(covariance / spread / target_spread_, -1.0, 1.0);
   }
 
  private:
+  struct Moments {
+    double covariance;  ///< With the targets.
+    double spread;
+  };
+
+  Moments value_moments(std::span<double> values, Team& team) const {
+    const double spread = standardise(values, team);
+    return {mean(team,
+                 [x = values.data(), y = targets_.data()](size_t row) { return x[row] * y[row]; }),
+            spread};
+  }
+
+  /// The ranks are used as they are found, and never written out.
+  Moments rank_moments(std::span<const double> values, Team& team) const {
+    double covariance = 0;
+    double variance = 0;
+    size_t n_distinct = 0;
+    for_each_rank(values, team, [&](std::span<const ValuedRow> rows, double rank, double share) {
+      for (const ValuedRow& item : rows)
+        covariance += rank * (shares_[item.row] * targets_[item.row]);
+      variance += rank * rank * share;
+      ++n_distinct;
+    });
+    return {covariance, n_distinct > 1 ? std::sqrt(variance) : 0};
+  }
+
   /// Four running sums, so that one addition need not wait for the last.
   template <class Term>
   double mean(Team& team, const Term& term) const {
@@ -51,9 +81,8 @@ class Correlation : public Scorer {
     });
   }
 
-  /// Centres the values or their ranks, and returns their standard deviation.
+  /// Centres the values, and returns their standard deviation.
   double standardise(std::span<double> values, Team& team) const {
-    if (of_ranks_) rank(values, team);
     double* x = values.data();
     const double origin = x[heaviest_];  // Taken off first, it leaves a constant at exactly 0.
     const double centre = mean(team, [=](size_t row) { return x[row] - origin; });
@@ -63,16 +92,19 @@ class Correlation : public Scorer {
     return std::sqrt(mean(team, [=](size_t row) { return x[row] * x[row]; }));
   }
 
-  /// A row's rank is the weight below it, and half of the weight that ties with it.
-  void rank(std::span<double> values, Team& team) const {
-    const SortedRows sorted(truth_, team, [&](size_t row) { return values[row]; });
-    if (truth_.is_weighted()) std::ranges::fill(values, 0);
+  /// Calls `visit(rows, rank, share)` for each run of tied rows. Their rank is the share of the
+  /// weight below them and half of their own, less a half, so that the ranks average 0.
+  template <class Visit>
+  void for_each_rank(std::span<const double> values, Team& team, const Visit& visit) const {
     const double scale = unit_scale(truth_);
-    double below = 0;
-    sorted.for_each_tie(team, [&](std::span<const ValuedRow> rows) {
+    const double to_share = 1 / (truth_.total_weight * scale);
+    double below = -truth_.total_weight * scale / 2;
+    SortedRows(truth_, team, [&](size_t row) {
+      return values[row];
+    }).for_each_tie(team, [&](std::span<const ValuedRow> rows) {
       double tied = 0;
       for (const ValuedRow& item : rows) tied += truth_.weight(item.row) * scale;
-      for (const ValuedRow& item : rows) values[item.row] = below + tied / 2;
+      visit(rows, (below + tied / 2) * to_share, tied * to_share);
       below += tied;
     });
   }
