@@ -85,7 +85,7 @@ def test_an_id_under_an_unusual_name_is_not_taken_for_a_model():
 def test_the_labels_file_may_have_more_rows_and_is_believed():
     put("train.csv", "id,age,y / 1,30,0 / 2,40,1 / 3,50,1")
     put("a.csv", "id,y,p / 3,0,0.3 / 1,0,0.1")
-    with pytest.warns(UserWarning, match=r"a.csv, row 2: .* train.csv is believed"):
+    with pytest.warns(UserWarning, match=r"^a.csv, row 2: .* train.csv is believed"):
         found = read("a.csv", labels="train.csv")
     assert (found.ids.tolist(), found.y.tolist()) == (["3", "1"], [1, 0])
 

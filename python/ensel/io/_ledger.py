@@ -114,7 +114,10 @@ class Ledger:
         for path, page in self.pages.items():
             for note in page.notes.items():
                 paths[note].append(path)
-        own = [(f"{_few(shared)}: {fact}", remedy) for (fact, remedy), shared in paths.items()]
+        own = [
+            (fact if fact.startswith(f"{shared[0]}, row") else f"{_few(shared)}: {fact}", remedy)
+            for (fact, remedy), shared in paths.items()
+        ]
         return own + list(self.common.notes.items())
 
 
