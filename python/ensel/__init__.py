@@ -7,6 +7,9 @@ import typing as _typing
 
 from ensel import _core, calibration, metrics
 from ensel._ensemble.ensemble import Ensemble, load
+from ensel._evidence.contributions import Contributions, contributions
+from ensel._evidence.frontier import Frontier, FrontierPoint, frontier
+from ensel._evidence.gain import Gain
 from ensel._inputs.metric import Metric
 from ensel._inputs.scoring import score_models
 from ensel._pickles import publish as _publish
@@ -18,8 +21,12 @@ from ensel._selection.select import select
 from ensel._selection.selector import Selector
 
 __all__ = [
+    "Contributions",
     "CrossValidation",
     "Ensemble",
+    "Frontier",
+    "FrontierPoint",
+    "Gain",
     "Metric",
     "Selector",
     "auto_select",
@@ -27,8 +34,10 @@ __all__ = [
     "build_info",
     "calibration",
     "cmake_prefix",
+    "contributions",
     "cross_validate",
     "fit_weights",
+    "frontier",
     "load",
     "metrics",
     "score_models",

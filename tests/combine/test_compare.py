@@ -28,7 +28,8 @@ def test_methods_that_apply_are_ranked_on_the_same_splits(task, metric, skipped)
     comparison = combine.compare(p, y, metric, X=X, cv=cv, names=iter("abcde"))
     results = comparison.results
     assert list(comparison.skipped) == skipped
-    assert {"auto_select", "select", "best", "stack", "partition"} <= set(results)
+    assert {"blend", "auto_select", "select", "best", "stack", "tuned_stack"} < set(results)
+    assert "partition" in results
     means = [result.mean for result in results.values()]
     assert means == sorted(means, reverse=task == "binary")
     for result in results.values():
@@ -38,6 +39,8 @@ def test_methods_that_apply_are_ranked_on_the_same_splits(task, metric, skipped)
     lines = [line.split() for line in str(comparison).splitlines()[1 : len(results) + 1]]
     assert [line[0] for line in lines] == list(results)
     assert [float(line[1]) for line in lines] == pytest.approx(means, rel=1e-5)
+    assert comparison.gains["stack"] == alone.gain(results["best"])
+    assert str(comparison.gains["stack"]) in str(comparison)
 
 
 def test_a_warning_is_given_once_for_all_methods():

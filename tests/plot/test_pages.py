@@ -7,6 +7,7 @@ import pytest
 
 import ensel
 from ensel import plot
+from support.targets import EACH_TARGET, make_inputs
 
 RNG = np.random.default_rng(0)
 Y = RNG.integers(2, size=200)
@@ -58,7 +59,7 @@ def test_the_page_is_self_contained_and_names_stay_text(report):
     ensemble = ensel.select(P, y, "log_loss", names=names, classes=["no", MARKUP], steps=9)
     page = report(ensemble, P, y, metric="log_loss", scores={MARKUP: 0.25})
     assert "script" not in page.tags
-    assert [link[:15] for link in page.links] == ["data:image/png;"] * 3
+    assert [link[:15] for link in page.links] == ["data:image/png;"] * 4
     validated, _, families, members = page.tables
     assert validated[1:] == [[MARKUP, "0.250000"]]
     assert {row[0] for row in families[1:]} == {name.partition("/")[0] for name in names}
@@ -140,3 +141,55 @@ def test_a_notebook_gathers_the_lightest_of_many_members():
     (table,) = Page(ensel.select(np.eye(300), np.ones(300), "rmse", steps=300)._repr_html_()).tables
     assert len(table) == 21
     assert table[-1] == ["281 more", "93.7%"]
+
+
+def test_control_characters_in_a_name_are_spelt_out():
+    ensemble = ensel.select({"a\0b\x1b[31m\x07": [0.0, 1.0]}, [0, 1], "rmse")
+    assert Page(ensemble._repr_html_()).tables[0][1][0] == r"a\x00b\x1b[31m\x07"
+
+
+def test_signed_weights_are_shown_as_coefficients_by_their_size(report):
+    models, y = {"small": [2, 2, 4, 4], "large": [0, -2, -2, -4]}, [1, 6, 7, 12]
+    ensemble = ensel.fit_weights(models, y, "rmse", penalty=0)
+    expected = [["large", "-2.500"], ["small", "+0.500"]]
+    assert Page(ensemble._repr_html_()).tables[0][1:] == expected
+    page = report(ensemble, models, y, metric="rmse")
+    assert [row[:2] for row in page.tables[-1][1:]] == expected
+    assert {"Actual against predicted values", "Residuals against predicted values"} < {
+        *page.pictures
+    }
+    assert "pick by pick" not in page.text
+    assert "Cross-validated scores" not in page.text
+
+
+def test_the_page_shows_the_evidence_that_it_is_given(report):
+    models = {f"{MARKUP}{i}": P[:, i] for i in range(3)}
+    why = ensel.contributions(models, Y, "log_loss", cv=2)
+    points = ensel.frontier(models, Y, "log_loss", cv=2)
+    scores = {"ensemble": why.validation, MARKUP: points[0].validation, "a number": 0.5}
+    evidence = {"scores": scores, "contributions": why, "frontier": points}
+    page = report(why.ensemble, models, Y, metric="log_loss", **evidence)
+    assert "script" not in page.tags
+    validated, lost, by_cost, *_ = page.tables
+    assert float(validated[1][1]) == pytest.approx(why.validation.pooled, rel=1e-5)
+    gain = str(why.validation.gain(points[0].validation))
+    assert [row[2] for row in validated[1:]] == ["", gain, ""]
+    assert [row[3] for row in lost[1:]] == list(map(str, why.gain.values()))
+    assert [row[::2] for row in by_cost[1:2]] == [["1", gain]]
+    with pytest.raises(ValueError, match="scored by log_loss, but metric is brier"):
+        report(why.ensemble, models, Y, metric="brier", contributions=why)
+
+
+@pytest.mark.parametrize("case", EACH_TARGET, ids=str)
+def test_every_kind_of_target_has_a_report(report, case):
+    p, y, rows = make_inputs(case, 60, 3, weights=True)
+    metric = ensel.Metric(case.name, **case.options)
+    ensemble = ensel.select(p, y, metric, bags=2, **rows)
+    page = report(ensemble, p, y, metric=metric, **rows)
+    scores = [float(row[1]) for row in page.tables[0][1:]]
+    average = ensel.select(p, y, metric, init=3, steps=0, **rows)
+    assert scores[0] == pytest.approx(ensemble.score, rel=1e-5)
+    assert average.weights.min() == 0 or scores[2] == pytest.approx(average.score, rel=1e-5)
+    assert any("Residuals" in text for text in page.pictures) == (
+        case.task in ("values", "ordered")
+    )

@@ -1,19 +1,22 @@
 """Tables in HTML, for notebooks and for the report. Users' names stay text."""
 
 import html
+import math
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+
+from ensel._output.text import printable
 
 _MEMBERS_IN_A_NOTEBOOK = 20
 
 # Styles are inline because a style sheet would reach the rest of a notebook.
 _NAME = "text-align:left;overflow-wrap:anywhere"
 _NUMBER = "text-align:right;white-space:nowrap"
-_BAR = "height:3px;margin-top:2px;background:#0072b2;print-color-adjust:exact"
+_BAR = "height:3px;margin-top:2px;print-color-adjust:exact"
 
 
 def as_text(value: object) -> str:
-    """Return markup that shows ``value`` as it is, even if UTF-8 cannot hold it."""
-    return html.escape(str(value).encode(errors="backslashreplace").decode())
+    """Return markup that shows ``value`` as it is, with any control characters spelt out."""
+    return html.escape(printable(str(value)))
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[str]], caption: str = "") -> str:
@@ -34,23 +37,33 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[str]], caption: str =
 
 
 def heaviest_first(weights: Mapping[Hashable, float]) -> dict[Hashable, float]:
-    """Sort by falling weight; equal weights keep their order."""
-    return dict(sorted(weights.items(), key=lambda entry: -entry[1]))
+    """Sort by falling size, whatever the sign; equal weights keep their order."""
+    return dict(sorted(weights.items(), key=lambda entry: -abs(entry[1])))
 
 
-def percent(weight: float) -> str:
-    """Format a weight so that one above zero never reads as zero."""
+def are_shares(weights: Iterable[float]) -> bool:
+    """Whether the weights are those of a mean, and not coefficients."""
+    listed = list(weights)
+    return min(listed) >= 0 and math.isclose(sum(listed), 1)
+
+
+def weight_text(weight: float, is_share: bool) -> str:
+    """Format a share of a mean, or else a coefficient, so that only zero reads as zero."""
+    if not is_share:
+        return f"{weight:+.3f}" if 0.0005 <= abs(weight) < 1000 or not weight else f"{weight:+.1e}"
     return "<0.1%" if 0 < weight < 0.0005 else f"{weight:.1%}"
 
 
 def weight_rows(weights: Mapping[Hashable, float]) -> list[list[str]]:
     """Return a row for each name, in order, with a bar under it for its weight."""
-    heaviest = max(weights.values())
+    heaviest, is_share = max(map(abs, weights.values())) or 1, are_shares(weights.values())
+
+    def bar(weight: float) -> str:
+        color = "#d55e00" if weight < 0 else "#0072b2"
+        return f'<div style="{_BAR};background:{color};width:{abs(weight) / heaviest:.1%}"></div>'
+
     return [
-        [
-            f'<bdi>{as_text(name)}</bdi><div style="{_BAR};width:{weight / heaviest:.1%}"></div>',
-            as_text(percent(weight)),
-        ]
+        [f"<bdi>{as_text(name)}</bdi>{bar(weight)}", as_text(weight_text(weight, is_share))]
         for name, weight in weights.items()
     ]
 
@@ -61,5 +74,6 @@ def notebook_table(members: Mapping[Hashable, float], caption: str) -> str:
     rows = weight_rows(members)
     if len(rows) > _MEMBERS_IN_A_NOTEBOOK:
         rest = list(members.values())[_MEMBERS_IN_A_NOTEBOOK - 1 :]
-        rows[-len(rest) :] = [[f"<em>{len(rest):,} more</em>", as_text(percent(sum(rest)))]]
+        together = weight_text(sum(rest), are_shares(members.values()))
+        rows[-len(rest) :] = [[f"<em>{len(rest):,} more</em>", as_text(together)]]
     return table(["member", "weight"], rows, as_text(caption))

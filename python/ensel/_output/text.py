@@ -8,6 +8,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def printable(text: str) -> str:
+    """Spell out control characters, and halves of characters that no encoding can hold."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
 def text_table(rows: Sequence[Sequence[str]], *, name_last: bool = False) -> str:
     """Return a line for each row: its name and then its numbers, which are set to the right.
 

@@ -11,6 +11,7 @@ from ensel.combine._combination import Combination
 from ensel.combine._compare import Comparison, compare
 from ensel.combine._learners import advisor_perceptron, stack
 from ensel.combine._partition import partition
+from ensel.combine._tuned_stack import tuned_stack
 from ensel.combine._votes import rank_average, vote
 
 __all__ = [
@@ -24,6 +25,7 @@ __all__ = [
     "partition",
     "rank_average",
     "stack",
+    "tuned_stack",
     "vote",
 ]
 

@@ -2,27 +2,32 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, Unpack
+from functools import cached_property
+from typing import Any, NamedTuple, Unpack
 
 from numpy.typing import ArrayLike
 
 import ensel
 from ensel._inputs.metric import as_metric
+from ensel._inputs.splits import Split
 from ensel._output.text import text_table
 from ensel._output.warnings import warns_once
 from ensel.combine._averages import average, bayesian_average, best
 from ensel.combine._learners import advisor_perceptron, stack
 from ensel.combine._partition import partition
 from ensel.combine._training import Inputs, NotApplicableError, check_keywords
+from ensel.combine._tuned_stack import tuned_stack
 from ensel.combine._votes import rank_average, vote
 
 _METHODS: tuple[Callable[..., Any], ...] = (
+    ensel.blend,
     ensel.auto_select,
     ensel.select,
     best,
     average,
     bayesian_average,
     stack,
+    tuned_stack,
     vote,
     rank_average,
     advisor_perceptron,
@@ -38,6 +43,8 @@ class Comparison:
     ----------
     results : dict of str to CrossValidation
         By the method's name, best mean score first.
+    gains : dict of str to Gain
+        Each method's paired gain over the best single model, with its 95% interval.
     skipped : dict of str to str
         For each method that does not apply, the reason.
 
@@ -52,25 +59,30 @@ class Comparison:
     skipped: dict[str, str]
     _metric_name: str
 
+    @cached_property
+    def gains(self) -> dict[str, ensel.Gain]:
+        return {name: result.gain(self.results["best"]) for name, result in self.results.items()}
+
     def __repr__(self) -> str:
-        table = [("method", f"mean {self._metric_name}", "std of folds")]
+        table = [["method", f"mean {self._metric_name}", "pooled"]]
         for name, result in self.results.items():
-            spread = f"{result.scores.std(ddof=1):#.3g}" if len(result.scores) > 1 else "-"
-            table.append((name, f"{result.mean:#.6g}", spread))
+            table.append([name, f"{result.mean:#.6g}", f"{result.pooled:#.6g}"])
+        if self.results["best"]._judge is not None:  # Some pickles lack it.
+            gains = ["gain over best (95% interval)", *map(str, self.gains.values())]
+            table = [[*row, gain] for row, gain in zip(table, gains, strict=True)]
         lines = [text_table(table)]
         if self.skipped:
             lines.append(f"skipped: {', '.join(self.skipped)}")
         return "\n".join(lines)
 
 
-class _Replay:
-    """A splitter that gives the same splits again."""
+class _Repeated(NamedTuple):
+    """A splitter that gives the same splits each time, whatever the groups."""
 
-    def __init__(self, splits: list[Any]) -> None:
-        self._splits = splits
+    splits: list[Split]
 
-    def split(self, *_: Any) -> list[Any]:
-        return self._splits
+    def split(self, *_: Any) -> list[Split]:
+        return self.splits
 
 
 @warns_once
@@ -83,7 +95,7 @@ def compare(
     cv: Any = 5,
     **inputs: Unpack[Inputs],
 ) -> Comparison:
-    """Cross-validate selection and every baseline that applies, with defaults, on the same splits.
+    """Cross-validate ensel and every baseline that applies, with defaults, on the same splits.
 
     Parameters
     ----------
@@ -118,7 +130,7 @@ def compare(
         except NotApplicableError as error:
             skipped[name] = str(error)
         else:
-            cv = _Replay(results[name].splits)
+            cv = _Repeated(results[name].splits)
     ranked = sorted(results, key=lambda name: results[name].mean, reverse=metric.greater_is_better)
     return Comparison(
         results={name: results[name] for name in ranked}, skipped=skipped, _metric_name=metric.name

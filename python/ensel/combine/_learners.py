@@ -58,7 +58,7 @@ def stack(
     )
     # With every weight zero, one model is still read, for the number of rows.
     used = np.flatnonzero(weights) if weights.any() else [training.best]
-    rule = _WeightedSum(weights[used], _lowest_value(training))
+    rule = _WeightedSum(weights[used], lowest_value(training))
     return training.finish(rule, used=used, weights=weights[used])
 
 
@@ -111,7 +111,7 @@ def _check_penalty(penalty: float) -> float:
     return float(penalty)
 
 
-def _lowest_value(training: Training) -> float:
+def lowest_value(training: Training) -> float:
     """Return the floor that keeps an extrapolation within what rmsle can score."""
     return min(float(training.y.min()), 0.0) if training.metric.name == "rmsle" else -math.inf
 
@@ -161,19 +161,24 @@ class _Classifier:
     estimator: Any
 
     def __call__(self, values: Floats) -> Floats:
-        known: Floats = self.estimator.predict_proba(self.scaling(values))
-        if values.ndim == 2:
-            return known[:, 1]
-        probabilities = np.zeros((len(values), values.shape[2]))
-        probabilities[:, self.estimator.classes_] = known
-        return probabilities
+        return with_every_class(self.estimator, self.scaling(values), values)
+
+
+def with_every_class(estimator: Any, features: Floats, values: Floats) -> Floats:
+    """Return the estimator's probabilities, in the columns that one model of ``values`` has."""
+    known: Floats = estimator.predict_proba(features)
+    if values.ndim == 2:
+        return known[:, 1]
+    probabilities = np.zeros((len(values), values.shape[2]))
+    probabilities[:, estimator.classes_] = known
+    return probabilities
 
 
 def _fit_regressor(estimator: Any, training: Training) -> Combination:
     counts = training.counts
     scaling, target = _Scaling.of(training.values, counts), _Scaling.of(training.y, counts)
     estimator.fit(scaling(training.values), target(training.y)[:, 0], sample_weight=counts)
-    return training.finish(_Regressor(scaling, estimator, target, _lowest_value(training)))
+    return training.finish(_Regressor(scaling, estimator, target, lowest_value(training)))
 
 
 @stored("ensel.combine.Regressor")

@@ -5,12 +5,28 @@ from ensel._pickles import publish as _publish
 
 _require("matplotlib", "plot")
 
+from ensel.plot._correlation import error_correlation
+from ensel.plot._frontier import frontier
+from ensel.plot._gains import contributions, gains
 from ensel.plot._metric_map import metric_map
 from ensel.plot._reliability import reliability
 from ensel.plot._report import report
+from ensel.plot._residuals import predicted_against_actual, residuals
 from ensel.plot._trajectory import trajectory
 from ensel.plot._weights import weights
 
-__all__ = ["metric_map", "reliability", "report", "trajectory", "weights"]
+__all__ = [
+    "contributions",
+    "error_correlation",
+    "frontier",
+    "gains",
+    "metric_map",
+    "predicted_against_actual",
+    "reliability",
+    "report",
+    "residuals",
+    "trajectory",
+    "weights",
+]
 
 _publish(__name__)

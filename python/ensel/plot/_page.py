@@ -1,13 +1,13 @@
-"""The report's frame: a page that needs no other file, and pictures inside it."""
+"""The report's frame: a page that needs no other file, with pictures and scores inside it."""
 
 import base64
 import io
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ensel._output.html import as_text
+from ensel._output.html import as_text, table
 
 # Narrow, so that the lettering is still readable when a phone shrinks the picture.
 _INCHES = 4.8
@@ -33,11 +33,14 @@ p { margin: 0.5rem 0; }
 table { width: 100%; border-collapse: collapse; font-variant-numeric: tabular-nums; }
 th, td { padding: 0.3rem 0; border-bottom: 1px solid #d8dde2; vertical-align: top; }
 th + th, td + td { width: 1%; padding-left: 1rem; }
+small { color: #4a545e; }
 figure { margin: 0.5rem 0; }
 figcaption, footer { color: #4a545e; font-size: 0.9rem; }
 footer { margin-top: 2rem; }
 img { display: block; width: 32rem; max-width: 100%; margin: 0 auto; }
 tr, figure { break-inside: avoid; }
+@media (max-width: 36rem) { table { font-size: 0.8rem; } th + th, td + td { padding-left: 0.5rem;
+  white-space: normal !important; } }
 @media print { body { max-width: none; padding: 0; font-size: 10pt; } img { width: 10cm; } }
 </style>
 </head>
@@ -62,3 +65,14 @@ def picture(draw: Callable[[Axes], object], height: float, description: str, cap
         f'<figure><img alt="{as_text(description)}" src="{source}">\n'
         f"<figcaption>{as_text(caption)}</figcaption></figure>\n"
     )
+
+
+def score_table(scores: Mapping[str, float]) -> str:
+    """Return the markup of a score for each label."""
+    rows = zip(map(as_text, scores), aligned(scores.values()), strict=True)
+    return table(["predictor", "score"], rows)
+
+
+def aligned(scores: Iterable[float]) -> list[str]:
+    """Format scores to six figures, with trailing zeros so that their digits line up."""
+    return [f"{score:#.6g}".removesuffix(".") for score in scores]

@@ -1,7 +1,7 @@
 """What the report says about an ensemble."""
 
 import os
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -9,18 +9,28 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 import ensel
-from ensel import Ensemble, Metric
-from ensel._inputs.arguments import Floats, check_number
-from ensel._inputs.metric import as_metric
+from ensel import Contributions, Ensemble, Frontier
+from ensel._evidence.twins import are_probabilities
+from ensel._inputs.arguments import Floats
+from ensel._inputs.metric import MetricLike, as_metric
 from ensel._inputs.predictions import find_invalid
 from ensel._inputs.problem import Problem
 from ensel._inputs.scoring import score_blend, score_each
 from ensel._output.atomic_write import atomic_write
 from ensel._output.html import as_text, heaviest_first, table, weight_rows
 from ensel._output.text import counted
+from ensel.plot._correlation import MOST_NAMED, draw_correlation
 from ensel.plot._metric_map import metric_map
-from ensel.plot._page import page, picture
+from ensel.plot._page import aligned, page, picture, score_table
 from ensel.plot._reliability import reliability
+from ensel.plot._report_evidence import (
+    Scores,
+    check_evidence,
+    cross_validated,
+    what_it_costs,
+    which_models_matter,
+)
+from ensel.plot._residuals import predicted_against_actual, residuals
 from ensel.plot._rows import check_ensemble, read_rows
 from ensel.plot._trajectory import trajectory
 from ensel.plot._weights import family_shares
@@ -28,17 +38,26 @@ from ensel.plot._weights import family_shares
 # With fewer, rank correlations between the metrics are mostly noise.
 _FEWEST_MODELS_FOR_A_MAP = 10
 _FEWEST_METRICS_FOR_A_MAP = 3
+_CORRELATED_OF_MANY = 24
+
+_NO_ESTIMATE = (
+    "<p>No cross-validated scores were given, so no figure on this page estimates the score on new "
+    "rows. <code>ensel.cross_validate</code> does.</p>\n"
+)
 
 
 def report(
     ensemble: Ensemble,
     predictions: Any,
-    y: ArrayLike,
+    y: ArrayLike | None,
     path: str | os.PathLike[str],
     *,
-    metric: str | Metric,
+    metric: MetricLike,
     sample_weight: ArrayLike | None = None,
-    scores: Mapping[str, float] | None = None,
+    groups: ArrayLike | None = None,
+    scores: Scores | None = None,
+    contributions: Contributions | None = None,
+    frontier: Frontier | None = None,
 ) -> None:
     """Write one self-contained HTML page about an ensemble, whole or not at all.
 
@@ -55,8 +74,15 @@ def report(
         What the page scores by.
     sample_weight : array-like of shape (samples,), optional
         Counts: 2 repeats a row, and 0 leaves it out.
+    groups : array-like of shape (samples,), optional
+        For a metric that scores within groups.
     scores : dict, optional
-        Cross-validated scores by that metric, each under a label, such as "ensemble".
+        Results of `ensel.cross_validate` by that metric, or numbers, each under a label, such as
+        "ensemble". The page shows the first result's gain over each other, with its interval.
+    contributions : Contributions, optional
+        From `ensel.contributions`.
+    frontier : Frontier, optional
+        From `ensel.frontier`.
 
     Examples
     --------
@@ -69,36 +95,39 @@ def report(
     True
     """
     check_ensemble(ensemble)
-    metric, validated = as_metric(metric), _check_scores(scores)
+    metric = as_metric(metric)
+    check_evidence(metric, scores, contributions, frontier)
     every_model = range(ensemble._origin.layout.n_models)
-    problem = read_rows(ensemble, every_model, predictions, y, metric, sample_weight)
-    blend = ensemble.predict(predictions)
+    problem = read_rows(ensemble, every_model, predictions, y, metric, sample_weight, groups)
     # Selection may have dropped models that hold NaN.
-    usable = sorted(set(every_model) - set(find_invalid(problem.predictions, "drop")))
+    invalid = find_invalid(problem.predictions, "drop", problem.sample_weight)
+    usable = sorted(set(every_model) - set(invalid))
     problem = replace(problem, predictions=problem.predictions.only(usable))
+    if problem.sample_weight is not None and not problem.sample_weight.all():
+        problem = problem.take(np.flatnonzero(problem.sample_weight))  # The others may hold NaN.
+    given = problem.predictions
+    blend = ensemble.predict(dict(zip(given.layout.keys, given.models, strict=True)))
     alone = dict(zip(problem.predictions.layout.keys, score_each(problem).tolist(), strict=True))
     labels = _labels(problem, blend)
     parts = [
         _summary(ensemble, problem),
-        _cross_validated(validated),
+        "" if scores or contributions or frontier else _NO_ESTIMATE,
+        cross_validated(scores or {}),
+        which_models_matter(contributions),
+        what_it_costs(frontier),
         _selection_scores(problem, blend, alone),
         _families(ensemble),
         _picks(ensemble),
-        "" if labels is None else _calibration(ensemble, problem, labels, blend),
+        _errors(problem, blend)
+        if labels is None
+        else _calibration(ensemble, problem, labels, blend),
+        _correlation(ensemble, problem, alone),
         "" if labels is None else _metrics(problem, labels),
         _members(ensemble, alone),
         f"<footer>Made by ensel {ensel.__version__}.</footer>\n",
     ]
     with atomic_write(path) as file:
         file.write(page(parts))
-
-
-def _check_scores(scores: Mapping[str, float] | None) -> dict[str, float]:
-    if scores is None:
-        return {}
-    if not isinstance(scores, Mapping):
-        raise TypeError(f"scores must be a dict from a label to a number; got {scores!r}")
-    return {label: check_number(f"scores[{label!r}]", score) for label, score in scores.items()}
 
 
 def _summary(ensemble: Ensemble, problem: Problem) -> str:
@@ -118,19 +147,6 @@ def _summary(ensemble: Ensemble, problem: Problem) -> str:
     return f"<p>{as_text(text)}</p>\n"
 
 
-def _cross_validated(scores: dict[str, float]) -> str:
-    heading = "<h2>Cross-validated scores</h2>\n"
-    if not scores:
-        return (
-            f"{heading}<p>None were given, so no figure on this page estimates the score on new "
-            "rows. <code>ensel.cross_validate</code> does.</p>\n"
-        )
-    return (
-        f'{heading}<p class="source">Measured on rows that each choice did not see: '
-        f"judge the ensemble by these.</p>\n{_score_table(scores)}"
-    )
-
-
 def _selection_scores(problem: Problem, blend: Floats, alone: dict[Hashable, float]) -> str:
     best = (max if problem.metric.greater_is_better else min)(alone, key=alone.__getitem__)
     scores = {
@@ -141,7 +157,7 @@ def _selection_scores(problem: Problem, blend: Floats, alone: dict[Hashable, flo
     return (
         "<h2>Scores on the selection rows</h2>\n"
         + _flatters("The ensemble and the best model were chosen for doing well on them.")
-        + _score_table(scores)
+        + score_table(scores)
     )
 
 
@@ -157,23 +173,25 @@ def _families(ensemble: Ensemble) -> str:
 
 def _members(ensemble: Ensemble, alone: dict[Hashable, float]) -> str:
     members = heaviest_first(ensemble.members)
-    own_scores = _aligned([alone[member] for member in members])
+    own_scores = aligned([alone[member] for member in members])
     rows = [[*row, score] for row, score in zip(weight_rows(members), own_scores, strict=True)]
+    signed = (
+        f"A weight is how far the prediction moves with that member, in {ensemble.space} space. "
+        "A negative one cancels an error that others share."
+    )
     return (
         "<h2>Members</h2>\n"
         + _flatters("The last column is each member's own score, as given, on those rows.")
+        + ("" if ensemble._native.formula.is_mean else f"<p>{signed}</p>\n")
         + table(["member", "weight", "alone"], rows)
     )
 
 
 def _picks(ensemble: Ensemble) -> str:
-    heading = "<h2>Selection, pick by pick</h2>\n"
     if ensemble.trajectory is None:
-        return (
-            f"{heading}<p>This ensemble averages several selections, so it has no one path.</p>\n"
-        )
+        return ""
     return (
-        heading
+        "<h2>Selection, pick by pick</h2>\n"
         + _flatters("The curve can go on improving after new rows have stopped gaining.")
         + picture(
             lambda ax: trajectory(ensemble, ax=ax),
@@ -187,7 +205,7 @@ def _picks(ensemble: Ensemble) -> str:
 
 def _labels(problem: Problem, blend: Floats) -> NDArray[Any] | None:
     """Return each row's class index, or None unless the blend holds classes' probabilities."""
-    if not _are_probabilities(blend):
+    if problem.y.ndim > 1 or problem.levels is not None or not are_probabilities(blend):
         return None
     if problem.classes is not None:
         return problem.y
@@ -199,9 +217,9 @@ def _calibration(ensemble: Ensemble, problem: Problem, labels: NDArray[Any], ble
     formula = ensemble._native.formula
     steps = [formula.output, *(s for part in formula.parts for s in (part.models, part.output))]
     curves = {"ensemble": blend}
-    if any(step is not None for step in steps):
+    if formula.is_mean and any(step is not None for step in steps):
         raw = _mean(problem, ensemble.members)
-        curves = {"before calibration": raw} if _are_probabilities(raw) else {}
+        curves = {"before calibration": raw} if are_probabilities(raw) else {}
         curves["after calibration"] = blend
     classes = problem.classes
     y = labels if classes is None else classes[labels]
@@ -220,6 +238,62 @@ def _calibration(ensemble: Ensemble, problem: Problem, labels: NDArray[Any], ble
     )
 
 
+def _errors(problem: Problem, blend: Floats) -> str:
+    """Return the plots of a regression: of all its outputs together, if it has several."""
+    y, weights = problem.y, problem.sample_weight
+    if (levels := problem.levels) is not None:
+        y = levels[y]
+    elif (
+        problem.classes is not None
+        or problem.events is not None
+        or not problem.metric._takes_values
+    ):
+        return ""
+    if y.size != blend.size or problem.metric.name == "ndcg":
+        return ""
+    if weights is not None:
+        weights = weights.repeat(y.size // len(y))
+    y, blend = y.ravel(), blend.ravel()
+    return (
+        "<h2>Errors</h2>\n"
+        + _flatters("New rows are likely to lie farther from the dotted lines.")
+        + picture(
+            lambda ax: predicted_against_actual(y, blend, sample_weight=weights, ax=ax),
+            0.75,
+            "Actual against predicted values",
+            "Each dot is a row, and right if it lies on the dotted line. With enough rows, a solid "
+            "line joins their means.",
+        )
+        + picture(
+            lambda ax: residuals(y, blend, sample_weight=weights, ax=ax),
+            0.68,
+            "Residuals against predicted values",
+            "A bend shows a bias, and a funnel shows where the ensemble is less sure.",
+        )
+    )
+
+
+def _correlation(ensemble: Ensemble, problem: Problem, alone: dict[Hashable, float]) -> str:
+    """Return the map of every model, or of the heaviest members and the best of the others."""
+    if len(alone) < 2:
+        return ""
+    caption = "Models that err alike lie side by side, and add little to each other."
+    shown = list(alone)
+    if len(alone) > MOST_NAMED:
+        shown.sort(key=alone.__getitem__, reverse=problem.metric.greater_is_better)
+        shown = list(dict.fromkeys([*heaviest_first(ensemble.members), *shown]))[
+            :_CORRELATED_OF_MANY
+        ]
+        caption += f" These are {len(shown)} of {len(alone):,}: heavy members first, then the best."
+    models = [place for place, key in enumerate(alone) if key in shown]
+    return "<h2>How the models' errors correlate</h2>\n" + picture(
+        lambda ax: draw_correlation(problem, models, ax),
+        0.68,
+        "The correlation of each two models' errors",
+        caption,
+    )
+
+
 def _metrics(problem: Problem, labels: NDArray[Any]) -> str:
     """Return the metric map, if there are enough models of two classes' probabilities."""
     models = problem.predictions.models
@@ -227,7 +301,7 @@ def _metrics(problem: Problem, labels: NDArray[Any]) -> str:
         len(models) < _FEWEST_MODELS_FOR_A_MAP
         or problem.predictions.row_shape not in ((), (1,), (2,))
         or np.count_nonzero(np.bincount(labels, problem.sample_weight)) < 2
-        or not all(map(_are_probabilities, models))
+        or not all(map(are_probabilities, models))
     ):
         return ""
     from ensel import analysis  # It loads scikit-learn, which is slow.
@@ -260,22 +334,12 @@ def _flatters(reason: str) -> str:
     )
 
 
-def _score_table(scores: dict[str, float]) -> str:
-    rows = zip(map(as_text, scores), _aligned(scores.values()), strict=True)
-    return table(["predictor", "score"], rows)
-
-
-def _aligned(scores: Iterable[float]) -> list[str]:
-    """Format scores to six figures, with trailing zeros so that their digits line up."""
-    return [f"{score:#.6g}".removesuffix(".") for score in scores]
-
-
 def _mean(problem: Problem, weights: Mapping[Hashable, float]) -> Floats:
     """Return the weighted mean of the models as they were given."""
     given = problem.predictions
     counts = np.array([weights.get(key, 0.0) for key in given.layout.keys])
-    return given.mean(counts)
-
-
-def _are_probabilities(values: NDArray[Any]) -> bool:
-    return bool(values.min() >= 0 and values.max() <= 1)
+    if problem.y.size:
+        return given.mean(counts)
+    shares = np.log(counts / counts.sum())  # Log densities are averaged as densities.
+    mixed: Floats = np.logaddexp.reduce(np.add(np.transpose(given.models), shares), axis=-1).T
+    return mixed

@@ -23,9 +23,10 @@ def read_rows(
     ensemble: Ensemble,
     models: Sequence[int],
     predictions: Any,
-    y: ArrayLike,
+    y: ArrayLike | None,
     metric: Metric,
     sample_weight: ArrayLike | None,
+    groups: ArrayLike | None = None,
 ) -> Problem:
     """Return the problem of these models alone, with the ensemble's classes."""
     keys = [ensemble._origin.layout.keys[model] for model in models]
@@ -37,9 +38,9 @@ def read_rows(
         )
     given = read_members(predictions, ensemble._origin.layout, models, ensemble.classes)
     classes = ensemble.classes if metric._takes_labels else None
-    problem = make_problem(given, y, metric, sample_weight, classes)
+    problem = make_problem(given, y, metric, sample_weight, classes, groups)
     if len(problem.y) != given.n_rows:
         raise ValueError(f"predictions has {given.n_rows} rows, but y has {len(problem.y)}")
     indexed = predictions[keys[0]] if is_keyed else predictions
-    check_same_index(predictions=indexed, y=y, sample_weight=sample_weight)
+    check_same_index(predictions=indexed, y=y, sample_weight=sample_weight, groups=groups)
     return problem

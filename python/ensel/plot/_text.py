@@ -31,6 +31,16 @@ def write(text: Text, name: object, before: str = "", after: str = "") -> str:
     return shown
 
 
+def name_rows(ax: Axes, names: Sequence[object]) -> None:
+    """Put a name at each whole number of the vertical axis, the first at the top."""
+    ax.set_yticks(range(len(names)))
+    labels = ax.get_yticklabels()
+    # The axis restores its labels' text at each drawing, so it has to be told as well.
+    ax.set_yticklabels([write(label, name) for label, name in zip(labels, names, strict=True)])
+    ax.tick_params(axis="y", length=0)
+    ax.set_ylim(len(names) - 0.4, -0.6)
+
+
 def legend(ax: Axes, handles: Sequence[Artist], names: Sequence[object]) -> None:
     """Add a legend. The names go in afterwards, or those that begin with "_" could be dropped."""
     box = ax.legend(handles, ["name"] * len(names), loc="best", fontsize="small")

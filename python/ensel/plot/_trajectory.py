@@ -63,8 +63,8 @@ def trajectory(
     check_ensemble(ensemble)
     if ensemble.trajectory is None:
         raise ValueError(
-            "ensemble has no trajectory, since it averages several selections (bags or "
-            "auto_select); draw one from ensel.select with bags=1, or use ensel.plot.weights"
+            "ensemble has no trajectory, since it is not one selection (bags, auto_select, blend "
+            "or fit_weights); draw one from ensel.select with bags=1, or use ensel.plot.weights"
         )
     curves: dict[str, ArrayLike] = {"selection rows": ensemble.trajectory}
     if predictions is not None and y is not None:

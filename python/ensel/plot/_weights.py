@@ -7,10 +7,10 @@ from matplotlib.ticker import PercentFormatter
 
 from ensel import Ensemble
 from ensel._inputs.arguments import check_count
-from ensel._output.html import heaviest_first, percent
+from ensel._output.html import are_shares, heaviest_first, weight_text
 from ensel.plot._axes import axes_for
 from ensel.plot._rows import check_ensemble
-from ensel.plot._text import write
+from ensel.plot._text import name_rows
 
 _MOST_BARS = 1000
 
@@ -22,7 +22,7 @@ def weights(
     max_bars: int = 15,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw the weight of each member, or of each family, heaviest first.
+    """Draw the weight of each member, or of each family, heaviest first, whatever its sign.
 
     Parameters
     ----------
@@ -50,24 +50,28 @@ def weights(
     max_bars = check_count("max_bars", max_bars, 2, _MOST_BARS)
     shares = ensemble.members if families is None else family_shares(ensemble, families)
     bars = list(heaviest_first(shares).items())
-    colors = ["C0"] * min(len(bars), max_bars)
+    is_share = are_shares(shares.values())
+    colors = ["C1" if weight < 0 else "C0" for _, weight in bars[:max_bars]]
     if len(bars) > max_bars:
         rest = bars[max_bars - 1 :]
         bars[max_bars - 1 :] = [(f"{len(rest):,} more", sum(weight for _, weight in rest))]
         colors[-1] = "0.65"
     names, sizes = zip(*bars, strict=True)
+    labels = [weight_text(size, is_share) for size in sizes]
+    low, high = min(0, *sizes), max(0, *sizes)
+    room = (0.26 if low < 0 else 0.19) * (high - low) or 1
 
     ax = axes_for(ax, (6.4, 0.9 + 0.27 * len(bars)))
     drawn = ax.barh(range(len(bars)), sizes, height=0.7, color=colors)
-    ax.bar_label(drawn, list(map(percent, sizes)), padding=3, fontsize="small", usetex=False)
-    ax.set_yticks(range(len(bars)))
-    labels = ax.get_yticklabels()
-    # The axis restores its labels' text at each drawing, so it has to be told as well.
-    ax.set_yticklabels([write(label, name) for label, name in zip(labels, names, strict=True)])
-    ax.tick_params(axis="y", length=0)
-    ax.set(xlim=(0, 1.19 * max(sizes)), ylim=(len(bars) - 0.4, -0.6), xlabel="weight")
+    ax.bar_label(drawn, labels, padding=3, fontsize="small", usetex=False)
+    name_rows(ax, names)
+    ax.set(xlim=(low - room if low < 0 else 0, high + room), xlabel="weight")
     ax.locator_params(axis="x", nbins=5, steps=[1, 2, 5])
-    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    if is_share:
+        ax.xaxis.set_major_formatter(PercentFormatter(1))
+    else:
+        ax.axvline(0, color="0.3", linewidth=0.8)
+        ax.set_xlabel(f"weight, in {ensemble.space} space")
     return ax
 
 
@@ -78,4 +82,4 @@ def family_shares(
     from ensel.analysis import family_weights  # It loads scikit-learn, which is slow.
 
     table = family_weights(ensemble, families)
-    return dict(zip(table.rows, table.values[:, 0].tolist(), strict=True))
+    return heaviest_first(dict(zip(table.rows, table.values[:, 0].tolist(), strict=True)))
