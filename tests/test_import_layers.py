@@ -23,7 +23,7 @@ LAYERS = {
     "bundling": {"_training"},
     "plot": {"analysis"},
     "library": {"_tables", "_training", "bundling"},
-    "sklearn": {"_training", "library"},
+    "sklearn": {"_training", "library", "plot"},
     "study": {"analysis", "bundling", "combine", "library", "plot"},
     "cli": {"combine", "io", "plot"},
     "__main__": {"cli"},

@@ -61,12 +61,25 @@ def test_select_prints_members_in_the_order_given_and_the_three_scores(ensel_, l
     assert list(result["members"]) == ["b", "first"]
     assert f"{result['members']['b']:.1%}  b\n" in printed.out
     for label in ("ensemble", "best single model", "plain average"):
-        mean = result["cross_validation"][label.replace(" ", "_")]["mean"]
-        assert f"{mean:.5f}  {label}" in printed.out
-    scores = result["cross_validation"]
-    wins = sum(np.less(scores["ensemble"]["folds"], scores["plain_average"]["folds"]))
-    assert f"plain average (beaten in {wins} of 3 folds)" in printed.out
+        pooled = result["cross_validation"][label.replace(" ", "_")]["pooled"]
+        assert f"{pooled:.5f}  {label}" in printed.out
+    gain = ensel.Gain(**result["cross_validation"]["plain_average"]["gain_over_it"])
+    assert f"{gain}  over plain average" in printed.out
     assert printed.err == ""
+
+
+def test_the_evidence_is_that_of_the_functions(ensel_, library):
+    line = f"{SELECT} --plain --cv 3 --seed 7 --frontier"
+    printed, result = ensel_(line).out, ensel_(f"{line} --json")
+    problem = library.models, library.y, "log_loss"
+    options = {"method": ensel.select, "cv": 3, "random_state": 7}
+    found, points = ensel.contributions(*problem, **options), ensel.frontier(*problem, **options)
+    for name, gain in found.gain.items():
+        assert ensel.Gain(**result["contributions"][name]["gain"]) == gain
+        assert f"{gain}  {name} ({found.twin[name]})" in printed
+    assert [point["pooled"] for point in result["frontier"]] == [point.score for point in points]
+    assert str(points[-1].validation.gain(points[0].validation)) in printed.partition("fewer")[2]
+    assert result["cross_validation"]["ensemble"]["pooled"] == found.validation.pooled
 
 
 def test_weights_caps_and_metric_options_reach_the_selection(ensel_, library):

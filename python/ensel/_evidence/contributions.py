@@ -15,7 +15,7 @@ from ensel._inputs.arguments import Floats, check_flag
 from ensel._inputs.metric import MetricLike
 from ensel._inputs.scoring import score_each
 from ensel._output.html import as_text, table
-from ensel._output.text import printable, text_table
+from ensel._output.text import spelt_out, text_table
 from ensel._output.warnings import warns_once
 from ensel._selection.blend import blend
 from ensel._selection.cross_validate import CrossValidation, gather, pool
@@ -82,7 +82,7 @@ class Contributions:
 
     def __repr__(self) -> str:
         rows, rest = self._table()
-        return "\n".join([text_table([list(map(printable, row)) for row in rows]), *rest])
+        return "\n".join([text_table([list(map(spelt_out, row)) for row in rows]), *rest])
 
     def _repr_html_(self) -> str:
         rows, rest = self._table()
@@ -198,7 +198,9 @@ def _without_each(
     """Yield each model that the fit reads, and what is judged of the test rows without it."""
     if can_stand_in(fit.result) and not refit:
         (train, _), (tested, _) = folds.splits[fold], folds.test_rows(fold)
-        stand_ins = StandIns(fit.result, folds.problem, train, tested, twins, folds.n_threads)
+        stand_ins = StandIns(
+            fit.result, folds.problem, train, tested, twins, folds.options.get("n_jobs")
+        )
         for model in fit.result._native.members:
             yield model, folds.as_judged(stand_ins.predict_without(model), fit)
         return

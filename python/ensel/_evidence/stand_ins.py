@@ -42,9 +42,9 @@ class StandIns:
         train: Rows,
         tested: Problem,
         twins: Mapping[int, Sequence[int]],
-        n_threads: int,
+        n_jobs: int | None,
     ) -> None:
-        self._ensemble, self._n_threads = ensemble, n_threads
+        self._ensemble, self._n_jobs = ensemble, n_jobs
         self._members = members = ensemble._native.members
         n_twins = min(max(len(train) // _ROWS_A_TWIN, 2), MOST_TWINS)
         self._helpers = {m: sorted({*members, *twins[m][:n_twins]} - {m}) for m in members}
@@ -103,7 +103,7 @@ class StandIns:
         layout = self._ensemble._origin.layout
         of_model = {**dict(zip(self._models, values, strict=True)), **(stand_ins or {})}
         given = {layout.keys[m]: of_model[m].reshape(-1, *layout.row_shape) for m in self._members}
-        return self._ensemble.predict(given, n_jobs=self._n_threads).reshape(values.shape[1:])
+        return self._ensemble.predict(given, n_jobs=self._n_jobs).reshape(values.shape[1:])
 
     def _best_mix(self, others: Rows, products: Floats, own: int) -> Floats:
         """Return the least-squares mix of the others, given a target's products with each model."""

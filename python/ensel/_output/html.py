@@ -4,7 +4,7 @@ import html
 import math
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 
-from ensel._output.text import printable
+from ensel._output.text import spelt_out
 
 _MEMBERS_IN_A_NOTEBOOK = 20
 
@@ -16,7 +16,7 @@ _BAR = "height:3px;margin-top:2px;print-color-adjust:exact"
 
 def as_text(value: object) -> str:
     """Return markup that shows ``value`` as it is, with any control characters spelt out."""
-    return html.escape(printable(str(value)))
+    return html.escape(spelt_out(str(value)))
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[str]], caption: str = "") -> str:

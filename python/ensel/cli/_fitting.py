@@ -2,15 +2,15 @@
 
 import argparse
 import functools
-import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import ensel
 from ensel._output.extras import require
+from ensel._output.html import are_shares
 from ensel._output.progress import activity
 from ensel._output.text import counted
-from ensel.cli import _judging, _metrics
+from ensel.cli import _evidence, _judging, _metrics
 from ensel.cli._account import show_account
 from ensel.cli._ensembles import record_reading
 from ensel.cli._gaps import filled, filling
@@ -20,7 +20,7 @@ from ensel.cli._outputs import check_outputs, not_data
 from ensel.cli._terminal import figure, say, say_json, say_table
 
 if TYPE_CHECKING:
-    from ensel.io import PredictionFiles
+    pass
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,6 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--metric", required=True, metavar="NAME", help=_metrics.METRICS_HELP)
     add("-o", "--output", type=not_data, metavar="JSON", help="save the ensemble, for predict")
     add("--report", type=not_data, metavar="HTML", help="write a page with plots")
+    add("--frontier", action="store_true", help="also score ensembles of fewer members")
     add("--max-models", type=int, metavar="N", help="the most members to have")
     add("--time-limit", type=float, metavar="SECONDS", help="for each fit")
     _judging.add_fold_arguments(parser)
@@ -39,10 +40,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace, method: Callable[..., ensel.Ensemble], doing: str) -> None:
     (metric,) = _metrics.metrics_named([options.metric], options)
+    if options.frontier and options.cv == 0:
+        raise ValueError("--frontier is cross-validated, so it needs folds; leave out --cv 0")
     check_outputs(options, output=options.output, report=options.report)
     if options.report is not None:
-        if metric.name == "log_score":
-            raise ValueError("--report needs labels, which log_score has none of; leave it out")
         require("matplotlib", "plot")  # Before the work, and not after it.
     files = read_files(
         options, **_judging.fold_settings(options), **_metrics.read_settings([metric])
@@ -59,12 +60,10 @@ def run(options: argparse.Namespace, method: Callable[..., ensel.Ensemble], doin
         with activity(doing):
             rows = _judging.of_rows(files) | filling(files.predictions)
             ensemble = fit(files.predictions, files.y, metric, **rows)
-        methods = {} if options.cv == 0 else {"ensemble": fit, **_baselines(files, metric)}
-        comparison = _judging.compare(methods, files.predictions, files, metric, options)
+        evidence = _evidence.gather(fit, files, metric, options)
     if options.report is not None:
         from ensel import plot
 
-        assert files.y is not None
         with activity("drawing the report"):
             plot.report(
                 ensemble,
@@ -73,7 +72,10 @@ def run(options: argparse.Namespace, method: Callable[..., ensel.Ensemble], doin
                 options.report,
                 metric=metric,
                 sample_weight=files.sample_weight,
-                scores=None if comparison is None else comparison.means,
+                groups=files.groups,
+                scores=None if evidence.comparison is None else evidence.comparison.results,
+                contributions=evidence.contributions,
+                frontier=evidence.frontier,
             )
     if options.output is not None:
         record_reading(ensemble, files)
@@ -91,7 +93,7 @@ def run(options: argparse.Namespace, method: Callable[..., ensel.Ensemble], doin
         "cuts": None if ensemble.cuts is None else ensemble.cuts.tolist(),
         "stopped_early": ensemble.stopped_early,
         "selection_score": ensemble.score,
-        "cross_validation": None if comparison is None else comparison.as_json(),
+        **evidence.as_json(),
         "columns_read": files.columns,
     }
     if options.json:
@@ -99,34 +101,19 @@ def run(options: argparse.Namespace, method: Callable[..., ensel.Ensemble], doin
         return
     show_account(files)
     _show(ensemble, len(files.predictions), files.n_rows)
-    if comparison is None:
+    if evidence.comparison is None:
         say("", f"{metric.name} on these same rows, which flatters it: {figure(ensemble.score)}")
-    else:
-        comparison.show()
+    evidence.show()
     if written := " and ".join(filter(None, [options.output, options.report])):
         say("", f"Wrote {written}.")
 
 
-def _baselines(files: "PredictionFiles", metric: ensel.Metric) -> dict[str, Any]:
-    from ensel import combine  # It loads scikit-learn, which would slow every command's start.
-
-    y = files.y
-    is_plain = y is not None and y.ndim == 1 and not y.dtype.names and not metric._takes_levels
-    if is_plain and not filling(files.predictions):
-        return {"best single model": combine.best, "plain average": combine.average}
-    return {  # Those take one class or value a row, and a selection any target, with gaps too.
-        "best single model": functools.partial(ensel.select, steps=1),
-        "plain average": functools.partial(ensel.select, init=len(files.predictions), steps=0),
-    }
-
-
 def _show(ensemble: ensel.Ensemble, n_models: int, n_rows: int) -> None:
     say(f"Selected {len(ensemble.members):,} of {counted(n_models, 'model')}, on {n_rows:,} rows:")
-    weights = ensemble.weights
-    are_shares = ensemble.space == "value" and weights.min() >= 0 and math.isclose(weights.sum(), 1)
-    form = ".1%" if are_shares else "+.3f"
+    is_share = ensemble.space == "value" and are_shares(ensemble.members.values())
+    form = ".1%" if is_share else "+.3f"
     say_table([[format(weight, form), name] for name, weight in ensemble.members.items()])
-    if not are_shares:
+    if not is_share:
         say(f"Each weight is the blend's mean slope on that model's {ensemble.space}.")
     if ensemble.classes is not None and len(ensemble.classes) == 2:
         cut = "" if ensemble.threshold is None else f", from {ensemble.threshold:.6g} up"

@@ -1,6 +1,7 @@
 """The flags that choose folds, and scores on rows that a fit did not see."""
 
 import argparse
+import math
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -42,65 +43,93 @@ def fold_settings(options: argparse.Namespace) -> dict[str, Any]:
 
 
 class Comparison(NamedTuple):
-    """Several methods' scores on the same folds."""
+    """Several methods' results on the same folds, and the first one's gain over each other."""
 
     metric: ensel.Metric
     folds_from: str
-    scores: dict[str, list[float]]
-
-    @property
-    def means(self) -> dict[str, float]:
-        return {label: float(np.mean(scores)) for label, scores in self.scores.items()}
+    results: dict[str, ensel.CrossValidation]
+    gains: dict[str, ensel.Gain]
 
     def as_json(self) -> dict[str, Any]:
         scores = {
-            label.replace(" ", "_"): {"mean": mean, "folds": self.scores[label]}
-            for label, mean in self.means.items()
+            label.replace(" ", "_"): {
+                "pooled": result.pooled,
+                "mean": result.mean,
+                "folds": result.scores.tolist(),
+                **(
+                    {"gain_over_it": gain_as_json(self.gains[label])} if label in self.gains else {}
+                ),
+            }
+            for label, result in self.results.items()
         }
         return {"metric": self.metric.name, "folds_from": self.folds_from, **scores}
 
     def show(self) -> None:
-        """Print each mean, and in how many folds the first method beat that one."""
-        (first, own), *_ = self.scores.items()
-        sign, direction = (1, "higher") if self.metric.greater_is_better else (-1, "lower")
-        folds = f"the files' {len(own)}" if self.folds_from == "files" else f"{len(own)} random"
-        say("", f"Cross-validated {self.metric.name} on {folds} folds ({direction} is better):")
-        rows = []
-        for label, mean in self.means.items():
-            wins = np.count_nonzero(sign * np.subtract(own, self.scores[label]) > 0)
-            note = f" (beaten in {wins} of {counted(len(own), 'fold')})"
-            rows.append([figure(mean), label + ("" if label == first else note)])
-        say_table(rows)
+        """Print each pooled score, and then the gains."""
+        (first, own), *_ = self.results.items()
+        direction = "higher" if self.metric.greater_is_better else "lower"
+        name, count = self.metric.name, len(own.scores)
+        folds = f"the files' {count}" if self.folds_from == "files" else f"{count} random"
+        say(
+            "",
+            f"Cross-validated {name}, pooled over {folds} folds ({direction} is better):",
+        )
+        say_table([[figure(result.pooled), label] for label, result in self.results.items()])
+        say("", f"Gain of {first} (95% interval):")
+        say_table(
+            [[str(gain), f"over {label}{_verdict(gain)}"] for label, gain in self.gains.items()]
+        )
+
+
+def _verdict(gain: ensel.Gain) -> str:
+    if gain.low > 0 or gain.low == 0 == gain.high:
+        return ""
+    return ": a loss" if gain.high < 0 else ": could be chance"
+
+
+def gain_as_json(gain: ensel.Gain) -> dict[str, float | None]:
+    """Return the figures. JSON has no infinity, so an end that is not known is null."""
+    return {name: value if math.isfinite(value) else None for name, value in vars(gain).items()}
 
 
 def compare(
-    methods: Mapping[str, Callable[..., Any]],
+    methods: Mapping[str, Callable[..., Any] | ensel.CrossValidation],
     predictions: Mapping[Any, Any],
     files: "PredictionFiles",
     metric: ensel.Metric,
     options: argparse.Namespace,
 ) -> Comparison | None:
-    """Fit every method anew in each fold, and score it on the rest of the rows."""
+    """Fit each method anew in every fold, unless its result is given, and score the other rows."""
     if options.cv == 0:
         return None
-    cv: Any = _DEFAULT_FOLDS if options.cv is None else options.cv
-    if files.folds is not None:
-        names, folds = np.unique(files.folds, return_inverse=True)
-        if not 2 <= len(names) <= _MAX_FILE_FOLDS:
-            raise ValueError(
-                f"the files' fold column has {counted(len(names), 'value')}, and 2 to "
-                f"{_MAX_FILE_FOLDS} are needed; check --fold, or draw new folds with --cv 5"
-            )
-        cv = [(folds != k, folds == k) for k in range(len(names))]
-    scores, rows = {}, of_rows(files) | filling(predictions)
+    results, arguments = {}, fold_arguments(predictions, files, options)
     for label, method in methods.items():
-        seed = {"random_state": options.seed} if isinstance(cv, int) else {}
+        if isinstance(method, ensel.CrossValidation):
+            results[label] = method
+            continue
         with activity(f"cross-validating the {label}"):
-            result = ensel.cross_validate(
-                predictions, files.y, metric, method=method, cv=cv, **seed, **rows
+            results[label] = ensel.cross_validate(
+                predictions, files.y, metric, method=method, **arguments
             )
-        cv, scores[label] = result.splits, result.scores.tolist()
-    return Comparison(metric, "random" if files.folds is None else "files", scores)
+    (_, own), *others = results.items()
+    gains = {label: own.gain(other) for label, other in others}
+    return Comparison(metric, "random" if files.folds is None else "files", results, gains)
+
+
+def fold_arguments(
+    predictions: Mapping[Any, Any], files: "PredictionFiles", options: argparse.Namespace
+) -> dict[str, Any]:
+    """Return the keywords of `ensel.cross_validate`, which give the same folds at every call."""
+    rows = of_rows(files) | filling(predictions)
+    if files.folds is None:
+        return rows | {"cv": options.cv or _DEFAULT_FOLDS, "random_state": options.seed}
+    names, folds = np.unique(files.folds, return_inverse=True)
+    if not 2 <= len(names) <= _MAX_FILE_FOLDS:
+        raise ValueError(
+            f"the files' fold column has {counted(len(names), 'value')}, and 2 to "
+            f"{_MAX_FILE_FOLDS} are needed; check --fold, or draw new folds with --cv 5"
+        )
+    return rows | {"cv": [(folds != k, folds == k) for k in range(len(names))]}
 
 
 def of_rows(files: "PredictionFiles") -> dict[str, Any]:

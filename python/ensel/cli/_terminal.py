@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
-from ensel._output.text import text_table
+from ensel._output.text import spelt_out, text_table
 
 
 class Parser(argparse.ArgumentParser):
@@ -24,9 +24,8 @@ class Parser(argparse.ArgumentParser):
 
 def printable(text: str) -> str:
     """Spell out control characters, and any that the terminal's encoding lacks."""
-    shown = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
     encoding = sys.stdout.encoding or "utf-8"
-    return shown.encode(encoding, "backslashreplace").decode(encoding)
+    return spelt_out(text).encode(encoding, "backslashreplace").decode(encoding)
 
 
 def say(*lines: str) -> None:

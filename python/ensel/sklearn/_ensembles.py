@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import os
 import time
 from collections.abc import Callable, Mapping
 from typing import Any, Self
@@ -26,6 +27,7 @@ from ensel.sklearn._data import read_data, router_for
 from ensel.sklearn._leaderboard import leaderboard
 from ensel.sklearn._lineup import Lineup
 from ensel.sklearn._preset import with_all_columns
+from ensel.sklearn._report import HeldOut, write_report
 from ensel.sklearn._training import describe_unseen, unseen_classes
 
 _SET_BY_FIT = ("predictions", "y", "sample_weight", "groups", "classes", "names", "model_axis")
@@ -142,6 +144,7 @@ class _EnsembleSelection(BaseEstimator):  # type: ignore[misc]
             lineup.train(self.n_jobs, before_refit.share(_TRAINING_SHARE), progress, lowest)
         options = _for_those_trained(options, lineup, before_refit)
         self.ensemble_ = self.method(lineup.predictions, **targets, **options)
+        self._held_out = HeldOut(self.method, lineup.predictions, targets, options)
         self.leaderboard_ = leaderboard(lineup, self.ensemble_, targets, self.n_jobs)
 
         weights = self.ensemble_.members
@@ -152,6 +155,25 @@ class _EnsembleSelection(BaseEstimator):  # type: ignore[misc]
         if data.classes is not None:
             self.classes_ = data.classes
         return self
+
+    def report(self, path: str | os.PathLike[str]) -> None:
+        """Write the page of `ensel.plot.report`, with the gain, contributions and frontier.
+
+        It cross-validates the selection on the candidates' held-out predictions, and trains no
+        model. Those predictions are not pickled, so call it in the process that called `fit`.
+
+        Parameters
+        ----------
+        path : str or path-like
+            The file.
+        """
+        check_is_fitted(self)
+        if not hasattr(self, "_held_out"):
+            raise ValueError(
+                "an estimator that was pickled or copied has no held-out predictions to report on; "
+                "call report before saving it, or fit it again"
+            )
+        write_report(self.ensemble_, self._held_out, path)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """Return the parameters; if ``deep``, each candidate too, and its own as ``name__key``."""
@@ -181,6 +203,10 @@ class _EnsembleSelection(BaseEstimator):  # type: ignore[misc]
     def get_metadata_routing(self) -> Any:
         """Return what `fit` and the candidates request, for scikit-learn's metadata routing."""
         return router_for(self, [model for _, model in named(self.estimators)])
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A model that is shipped should not carry its training targets.
+        return {name: own for name, own in super().__getstate__().items() if name != "_held_out"}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         added = {"preset": None, "time_limit": None, "refit": False, "progress": False}

@@ -1,0 +1,101 @@
+"""What blend and select find beside the fit: its gain, the models that matter, the frontier."""
+
+import argparse
+import functools
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import ensel
+from ensel._output.progress import activity
+from ensel.cli import _judging
+from ensel.cli._gaps import filling
+from ensel.cli._terminal import figure, say, say_table
+
+if TYPE_CHECKING:
+    from ensel.io import PredictionFiles
+
+_MODELS_SHOWN = 10
+
+
+class Evidence(NamedTuple):
+    """Each part is None if it was not asked for, or does not apply."""
+
+    comparison: _judging.Comparison | None = None
+    contributions: ensel.Contributions | None = None
+    frontier: ensel.Frontier | None = None
+
+    def as_json(self) -> dict[str, Any]:
+        result = dict.fromkeys(("cross_validation", "contributions", "frontier"))
+        if self.comparison is not None:
+            result["cross_validation"] = self.comparison.as_json()
+        if (found := self.contributions) is not None:
+            result["contributions"] = {
+                name: {
+                    "gain": _judging.gain_as_json(gain),
+                    "score": found.score[name],
+                    "twin": found.twin[name],
+                    "correlation": found.correlation[name],
+                }
+                for name, gain in found.gain.items()
+            }
+        if self.frontier is not None:
+            result["frontier"] = [
+                {"pooled": point.score, "members": point.ensemble.members}
+                for point in self.frontier
+            ]
+        return result
+
+    def show(self) -> None:
+        if self.comparison is not None:
+            self.comparison.show()
+        if (found := self.contributions) is not None:
+            shown = found._largest(_MODELS_SHOWN)
+            say("", "Score lost without each model (95% interval), and its closest twin:")
+            say_table([[str(found.gain[name]), f"{name} ({found.twin[name]})"] for name in shown])
+            if n_more := len(found.gain) - len(shown):
+                say(f"  and {n_more:,} more, no farther from 0")
+        if self.frontier is not None:
+            say("", "With fewer members:")
+            rows = [["members", "pooled", "score lost (95% interval)"]]
+            *smaller, whole = self.frontier
+            for point in self.frontier:
+                lost = str(whole.validation.gain(point.validation)) if point in smaller else ""
+                rows.append([f"{point.cost:g}", figure(point.score), lost])
+            say_table(rows)
+
+
+def gather(
+    fit: Callable[..., ensel.Ensemble],
+    files: "PredictionFiles",
+    metric: ensel.Metric,
+    options: argparse.Namespace,
+) -> Evidence:
+    """Cross-validate all that the flags ask for, on one set of folds."""
+    if options.cv == 0:
+        return Evidence()
+    problem = files.predictions, files.y, metric
+    arguments = _judging.fold_arguments(files.predictions, files, options)
+    contributions = frontier = None
+    if len(files.predictions) > 1:
+        with activity("cross-validating the ensemble"):
+            contributions = ensel.contributions(*problem, method=fit, **arguments)
+    own = fit if contributions is None else contributions.validation
+    methods = {"ensemble": own, **_baselines(files, metric)}
+    comparison = _judging.compare(methods, files.predictions, files, metric, options)
+    if options.frontier or options.report is not None:
+        with activity("cross-validating smaller ensembles"):
+            frontier = ensel.frontier(*problem, method=fit, **arguments)
+    return Evidence(comparison, contributions, frontier)
+
+
+def _baselines(files: "PredictionFiles", metric: ensel.Metric) -> dict[str, Any]:
+    from ensel import combine  # It loads scikit-learn, which would slow every command's start.
+
+    y = files.y
+    is_plain = y is not None and y.ndim == 1 and not y.dtype.names and not metric._takes_levels
+    if is_plain and not filling(files.predictions):
+        return {"best single model": combine.best, "plain average": combine.average}
+    return {  # Those take one class or value a row, and a selection any target, with gaps too.
+        "best single model": functools.partial(ensel.select, steps=1),
+        "plain average": functools.partial(ensel.select, init=len(files.predictions), steps=0),
+    }
