@@ -22,6 +22,7 @@ def alone(p, y, metric, **options):
 @pytest.mark.parametrize(
     ("metric", "n_groups"), [("log_loss", None), ("roc_auc", None), ("log_loss", 25)]
 )
+@pytest.mark.filterwarnings("ignore:the predictions fit y far better")  # By chance, in few groups.
 def test_an_interval_between_equals_covers_zero_as_often_as_it_says(metric, n_groups):
     rng, n_runs, covered = np.random.default_rng(0), 150, 0
     unit = np.arange(200) % (n_groups or 200)  # The rows of a group are the same.

@@ -123,7 +123,7 @@ def contributions(
     refit : bool, default False
         Whether to fit every fold again without each of its members, which is exact and slow.
         Otherwise the other models imitate the member within the fold's fit. A method that is not
-        ensel's own, or that has ``max_models`` or ``budget``, is always fitted again.
+        ensel's own, or that has ``max_models``, ``budget`` or log densities, is always refitted.
 
     Returns
     -------
@@ -196,7 +196,7 @@ def _without_each(
     folds: Folds, fold: int, fit: Fit, twins: Mapping[int, Sequence[int]], refit: bool
 ) -> Iterator[tuple[int, Floats]]:
     """Yield each model that the fit reads, and what is judged of the test rows without it."""
-    if can_stand_in(fit.result) and not refit:
+    if can_stand_in(fit.result, folds.problem) and not refit:
         (train, _), (tested, _) = folds.splits[fold], folds.test_rows(fold)
         stand_ins = StandIns(
             fit.result, folds.problem, train, tested, twins, folds.options.get("n_jobs")

@@ -8,7 +8,7 @@ before. The mix is fitted to the training rows, and is held to the weights that 
 
 import functools
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -23,11 +23,14 @@ MOST_TWINS = 32
 _ROWS_A_TWIN = 50
 _SAMPLE_CELLS = 6_000
 _LEAST_CHANCE = 1e-4
+_TINY = 1e-15
 _RIDGE = 1e-8  # Of each model's own sum of squares. It only tells copies apart.
 
 
-def can_stand_in(fitted: Any) -> bool:
+def can_stand_in(fitted: Any, problem: Problem) -> bool:
     """Whether the fit is ensel's own, and free of caps, which a mix of many models would break."""
+    if problem.y.size == 0:  # Log densities are not mixed as they stand.
+        return False
     caps = ("max_models", "budget")
     return isinstance(fitted, Ensemble) and fitted._origin.settings.keys().isdisjoint(caps)
 
@@ -76,20 +79,35 @@ class StandIns:
             np.searchsorted(self._models, self._helpers[member]),
         )
         mix = self._best_mix(others, self._gram[:, own], own)
-        imitation = np.tensordot(mix, self._new_spread, 1) + self._new_origin[own]
-        predicted = self._predict(self._new, {member: self._space.leave(imitation)})
+
+        def predict(values: Floats, spread: Floats, origin: Floats) -> Floats:
+            imitation = np.tensordot(mix, spread, 1) + origin[own]
+            return self._predict(values, {member: self._space.leave(imitation)})
+
+        predicted = predict(self._new, self._new_spread, self._new_origin)
+        known = functools.partial(predict, self._known, self._known_spread, self._known_origin)
         if self._space.is_logit and _is_blend(self._ensemble):
-            imitation = np.tensordot(mix, self._known_spread, 1) + self._known_origin[own]
-            known = self._predict(self._known, {member: self._space.leave(imitation)})
-            predicted = self._straightened(predicted, known, others, own)
+            predicted = self._straightened(predicted, known(), others, own)
+        elif _calibrates_output(self._ensemble) and are_probabilities(self._fitted):
+            predicted = self._recalibrated(predicted, known())
         return predicted.reshape(-1, *self._ensemble._origin.layout.row_shape)
+
+    def _recalibrated(self, new: Floats, known: Floats) -> Floats:
+        """Scale the log-odds toward the fit's, as a new calibrator of the output would."""
+        space = replace(self._space, is_logit=True, shares_a_row=_sum_to_one(self._fitted))
+        fitted, known, new = (space.enter(values, _TINY) for values in (self._fitted, known, new))
+        weights = np.maximum(self._fitted * (1 - self._fitted), _TINY)
+        target, origin = (np.average(z, axis=0, weights=weights) for z in (fitted, known))
+        spread = np.sum(weights * (known - origin) ** 2)
+        slope = np.sum(weights * (known - origin) * (fitted - target)) / (spread or 1)
+        return space.leave(target + slope * (new - origin))
 
     def _straightened(self, new: Floats, known: Floats, others: Rows, own: int) -> Floats:
         """Let the others make up for what the stand-in changed on the known rows.
 
         `blend` averages chances and corrects log-odds, so it is linear in neither.
         """
-        enter = functools.partial(self._space.enter, least_chance=1e-15)
+        enter = functools.partial(self._space.enter, least_chance=_TINY)
         gap = enter(self._fitted) - enter(known)
         mix = self._best_mix(others, np.tensordot(self._known_spread, gap * self._curvature), own)
         shift = np.tensordot(mix, self._new_spread, 1) + self._mean(gap)
@@ -128,6 +146,17 @@ class StandIns:
         return mix
 
 
+def _calibrates_output(ensemble: Ensemble) -> bool:
+    formula = ensemble._native.formula
+    return ensemble.classes is not None and any(
+        s.output is not None for s in (formula, *formula.parts)
+    )
+
+
+def _sum_to_one(values: Floats) -> bool:
+    return values.shape[-1] > 1 and np.allclose(values.sum(axis=-1), 1, atol=0.01)
+
+
 def _is_blend(ensemble: Ensemble) -> bool:
     return ensemble._origin.settings.get("method") == "blend"
 
@@ -164,8 +193,7 @@ class _Space:
         # Where blend finds nothing to correct, its space is that of its mean.
         blends_classes = problem.classes is not None and _is_blend(ensemble)
         of_chances = are_probabilities(ends)
-        sums = known.sum(axis=2)
-        shares_a_row = of_chances and known.shape[2] > 1 and np.allclose(sums, 1, atol=0.01)
+        shares_a_row = of_chances and _sum_to_one(known)
         return cls(
             of_chances and (ensemble.space == "logit" or blends_classes), shares_a_row, *ends
         )
