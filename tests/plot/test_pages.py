@@ -187,9 +187,9 @@ def test_every_kind_of_target_has_a_report(report, case):
     ensemble = ensel.select(p, y, metric, bags=2, **rows)
     page = report(ensemble, p, y, metric=metric, **rows)
     scores = [float(row[1]) for row in page.tables[0][1:]]
-    average = ensel.select(p, y, metric, init=3, steps=0, **rows)
+    mean = np.logaddexp.reduce(p, axis=1) - np.log(3) if y is None else p.mean(axis=1)
     assert scores[0] == pytest.approx(ensemble.score, rel=1e-5)
-    assert average.weights.min() == 0 or scores[2] == pytest.approx(average.score, rel=1e-5)
+    assert scores[2] == pytest.approx(ensel.score_models([mean], y, metric, **rows)[0], rel=1e-5)
     assert any("Residuals" in text for text in page.pictures) == (
         case.task in ("values", "ordered")
     )

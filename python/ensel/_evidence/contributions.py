@@ -14,14 +14,15 @@ from ensel._evidence.twins import nearest, unit_errors
 from ensel._inputs.arguments import Floats, check_flag
 from ensel._inputs.metric import MetricLike
 from ensel._inputs.scoring import score_each
-from ensel._output.html import as_text, table
+from ensel._output.html import as_text, in_two_lines, table
 from ensel._output.text import spelt_out, text_table
 from ensel._output.warnings import warns_once
 from ensel._selection.blend import blend
 from ensel._selection.cross_validate import CrossValidation, gather, pool
 from ensel._selection.folds import Fit, Folds, read_folds
 
-_ROWS_SHOWN = 40
+_ROWS_PRINTED = 40
+_ROWS_ON_A_PAGE = 15
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -68,9 +69,9 @@ class Contributions:
         kept = set(sorted(self.gain, key=lambda name: -abs(self.gain[name].estimate))[:count])
         return [name for name in self.gain if name in kept]
 
-    def _table(self) -> tuple[list[list[str]], list[str]]:
+    def _table(self, n_rows: int) -> tuple[list[list[str]], list[str]]:
         """Return the figures, under their headings, and a line about any models left out."""
-        shown = self._largest(_ROWS_SHOWN)
+        shown = self._largest(n_rows)
         lost = f"lost without it ({100 * self.gain[shown[0]].level:g}%)"
         rows = [["model", self.validation._metric_name, "weight", lost, "twin"]]
         for name in shown:
@@ -81,17 +82,20 @@ class Contributions:
         return rows, [f"{n_more:,} more, whose gains are no farther from 0"] * (n_more > 0)
 
     def __repr__(self) -> str:
-        rows, rest = self._table()
+        rows, rest = self._table(_ROWS_PRINTED)
         return "\n".join([text_table([list(map(spelt_out, row)) for row in rows]), *rest])
 
     def _repr_html_(self) -> str:
-        rows, rest = self._table()
-        (*headings, _), *cells = (list(map(as_text, row)) for row in rows)
-        named = [
-            [f"<bdi>{name}</bdi><br><small>twin: <bdi>{twin}</bdi></small>", *figures]
-            for name, *figures, twin in cells
+        ((*headings, _), *rows), rest = self._table(_ROWS_ON_A_PAGE)
+        cells = [
+            [
+                f"<bdi>{as_text(name)}</bdi><br><small>twin: <bdi>{as_text(twin)}</bdi></small>",
+                *map(in_two_lines, figures),
+            ]
+            for name, *figures, twin in rows
         ]
-        return table(headings, named + [[f"<em>{line}</em>", "", "", ""] for line in rest])
+        cells += [[f"<em>{line}</em>", "", "", ""] for line in rest]
+        return table(list(map(as_text, headings)), cells)
 
 
 @warns_once

@@ -19,6 +19,12 @@ def as_text(value: object) -> str:
     return html.escape(spelt_out(str(value)))
 
 
+def in_two_lines(text: str) -> str:
+    """Return the markup of a figure, with what follows it in smaller type below."""
+    figure, _, rest = text.partition(" ")
+    return f"{as_text(figure)} <br><small>{as_text(rest)}</small>" if rest else as_text(figure)
+
+
 def table(headings: Sequence[str], rows: Iterable[Sequence[str]], caption: str = "") -> str:
     """Return a table whose rows are a name and then numbers. Every argument is markup."""
 

@@ -80,10 +80,13 @@ def draw_correlation(problem: Problem, models: Sequence[int], ax: Axes | None) -
     lowest = min(matrix.min() if is_named else np.quantile(matrix, 0.05), 0.99)
 
     ax = axes_for(ax, (7.2, 5.4))
-    image = ax.imshow(matrix, cmap="viridis", vmin=lowest, vmax=1, interpolation="nearest")
-    bar = ax.inset_axes((1.03, 0, 0.04, 1))
+    image = ax.imshow(
+        matrix, cmap="viridis", vmin=lowest, vmax=1, aspect="auto", interpolation="nearest"
+    )
     extend = "min" if matrix.min() < lowest else "neither"
-    ax.figure.colorbar(image, cax=bar, label="correlation of errors", extend=extend)
+    ax.figure.colorbar(
+        image, ax=ax, label="correlation of errors", fraction=0.05, pad=0.03, extend=extend
+    )
     ax.set(xticks=[], yticks=[])
     if not is_named:
         ax.set_xlabel(f"{len(models):,} of {len(problem.predictions.models):,} models")

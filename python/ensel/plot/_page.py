@@ -39,8 +39,11 @@ figcaption, footer { color: #4a545e; font-size: 0.9rem; }
 footer { margin-top: 2rem; }
 img { display: block; width: 32rem; max-width: 100%; margin: 0 auto; }
 tr, figure { break-inside: avoid; }
-@media (max-width: 36rem) { table { font-size: 0.8rem; } th + th, td + td { padding-left: 0.5rem;
-  white-space: normal !important; } }
+@media (max-width: 36rem) {
+  table { font-size: 0.8rem; }
+  th + th, td + td { padding-left: 0.5rem; }
+  th { white-space: normal !important; }
+}
 @media print { body { max-width: none; padding: 0; font-size: 10pt; } img { width: 10cm; } }
 </style>
 </head>

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from ensel import Contributions, CrossValidation, Frontier
 from ensel._inputs.arguments import check_number
 from ensel._inputs.metric import Metric
-from ensel._output.html import as_text, table
+from ensel._output.html import as_text, in_two_lines, table
 from ensel.plot._frontier import frontier
 from ensel.plot._gains import contributions, gains
 from ensel.plot._page import aligned, picture, score_table
@@ -62,12 +62,12 @@ def cross_validated(scores: Scores) -> str:
     if not leads:
         return section + score_table(figures)
     rows = [
-        [as_text(label), figure, as_text(leads.get(label, ""))]
+        [as_text(label), figure, in_two_lines(str(leads.get(label, "")))]
         for label, figure in zip(figures, aligned(figures.values()), strict=True)
     ]
     return (
         section
-        + table(["predictor", "pooled", as_text(f"gain of {first}")], rows)
+        + table(["predictor", "pooled", as_text(f"gain of {first} over it")], rows)
         + picture(
             lambda ax: gains({f"over {label}": gain for label, gain in leads.items()}, ax=ax),
             0.14 + 0.055 * len(leads),
@@ -101,7 +101,7 @@ def what_it_costs(result: Frontier | None) -> str:
     scores = aligned(point.score for point in result)
     losses = [str(result[-1].validation.gain(point.validation)) for point in result[:-1]]
     rows = [
-        [f"{point.cost:g}", score, loss]
+        [f"{point.cost:g}", score, in_two_lines(loss)]
         for point, score, loss in zip(result, scores, [*losses, ""], strict=True)
     ]
     return (
