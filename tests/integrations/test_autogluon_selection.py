@@ -10,6 +10,7 @@ import pytest
 import sklearn.metrics
 from autogluon.core import metrics
 from autogluon.core.metrics import get_metric, make_scorer
+from autogluon.core.metrics.softclass_metrics import soft_log_loss
 from autogluon.core.models.greedy_ensemble import ensemble_selection as host
 
 import ensel
@@ -250,11 +251,94 @@ def test_the_guards_call_back_any_other_scorer(problem_type):
     assert selection.weights_.argmax() == 1
 
 
+def test_a_subclass_with_its_own_regret_gets_the_hosts_weights():
+    class LowestMean:
+        def _calculate_regret(self, y_true, y_pred_proba, metric, sample_weight=None):
+            return np.float64(y_pred_proba.mean())
+
+    models, y, _ = host_problem("regression", 0)
+    models[3] = models[3] - 9
+    for base, options in [
+        (host.EnsembleSelection, {}),
+        (EnsembleSelection, {}),
+        (EnsembleSelection, {"guards": True}),
+    ]:
+        subclass = type("Subclass", (LowestMean, base), {})
+        assert fit(subclass, "regression", "rmse", models, y, **options).weights_.argmax() == 3
+
+
+def awkward_input(fault):
+    """A problem type, scorer, models and labels that the host takes, and ensel might not."""
+    problem_type, name = {
+        "constant": ("regression", "spearmanr"),
+        "nan": ("regression", "rmse"),
+        "above 1": ("binary", "log_loss"),
+        "missing class": ("multiclass", "balanced_accuracy"),
+        "soft labels": ("multiclass", "soft_log_loss"),
+    }[fault]
+    models, y, _ = host_problem(problem_type, 0, n_models=4)
+    if fault == "constant":
+        models[1][:] = 1
+    elif fault == "nan":
+        models[1][5] = np.nan
+    elif fault == "above 1":
+        models[1][y.argmax()] = 1.01
+    elif fault == "missing class":
+        y[y == 1] = 0
+    elif fault == "soft labels":
+        problem_type, name, y = "softclass", soft_log_loss, (models[0] + np.eye(4)[y]) / 2
+    return problem_type, name, models, y
+
+
+@pytest.mark.filterwarnings("ignore")  # The scorers' own, and ensel's advice.
+@pytest.mark.parametrize("recipe", ["guards", "blend"])
+@pytest.mark.parametrize("fault", ["constant", "nan", "above 1", "missing class", "soft labels"])
+def test_the_recipes_take_what_the_host_takes(fault, recipe):
+    arguments = awkward_input(fault)
+    theirs = fit(host.EnsembleSelection, *arguments, steps=1)
+    ours = fit(EnsembleSelection, *arguments, **{recipe: True})
+    assert ours._recipe_weights is not None
+    assert np.isfinite(ours.predict_proba(arguments[2])).all()
+    assert ours.train_score_ <= theirs.train_score_ + 0.02
+
+
+def test_input_that_no_recipe_takes_gets_the_hosts_picks(monkeypatch):
+    warnings = []
+    monkeypatch.setattr(host.logger, "warning", warnings.append)
+    models, y = [np.array([1e200, 0.0]), np.array([3e200, 0.0])], np.array([1e200, 0.0])
+    ours = fit(EnsembleSelection, "regression", "mae", models, y, guards=True)
+    assert list(ours.weights_) == [1, 0]
+    assert "selecting greedily" in warnings[0]
+
+
+@pytest.mark.parametrize(("problem_type", "name"), ONE_OF_EACH_TYPE)
+def test_blend_predicts_as_ensels_does_after_the_host_drops_the_others(problem_type, name):
+    models, y, _ = host_problem(problem_type, 0, n_rows=600, n_models=9)
+    selection = fit(EnsembleSelection, problem_type, name, models, y, steps=4, blend=True)
+    scorer = get_metric(name, problem_type)
+    expected = ensel.blend(
+        models,
+        y,
+        find_equivalent(scorer, problem_type, models, y, None, QUANTILES).metric,
+        max_models=4,
+        random_state=int(np.random.RandomState(0).choice(2**31 - 1)),
+    )
+    members = np.flatnonzero(selection.weights_)
+    assert members.tolist() == list(expected.members)
+    selection.weights_ = list(selection.weights_[members])
+    loaded = pickle.loads(pickle.dumps(selection))
+    blended = loaded.predict_proba([models[m] for m in members])
+    np.testing.assert_array_equal(blended, expected.predict(models))
+    assert selection.train_score_ == pytest.approx(selection._calculate_regret(y, blended, scorer))
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
         ({"guards": "yes"}, "guards"),
         ({"n_jobs": 0}, "n_jobs"),
+        ({"blend": 1.5}, "blend"),
+        ({"guards": True, "blend": True}, "leave guards out"),
         ({"guards": True, "tie_breaker": "second_metric"}, "tie_breaker does not apply"),
     ],
 )

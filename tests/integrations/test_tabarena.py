@@ -72,3 +72,16 @@ def test_another_scorer_of_true_class_probabilities_is_called_back():
 
     assert weights(WeightedEnsembler, scorer) == weights(GreedyEnsembler, scorer)
     assert weights(WeightedEnsembler, scorer) != weights(WeightedEnsembler, fast_log_loss)
+
+
+@pytest.mark.parametrize(("problem_type", "metric"), TASKS)
+def test_an_option_makes_blend_the_ensemble(problem_type, metric):
+    plain = evaluate(WeightedEnsembler, problem_type, metric, 0, fast=False)
+    blended = evaluate(WeightedEnsembler, problem_type, metric, 0, fast=False, blend=True)
+    assert blended["metric_error"] != plain["metric_error"]
+    assert blended["metric_error"] == pytest.approx(plain["metric_error"], rel=0.25)
+
+
+def test_the_host_does_not_give_blend_the_probabilities_of_the_true_class():
+    with pytest.raises(ValueError, match="use_fast_metrics=False"):
+        evaluate(WeightedEnsembler, "multiclass", "log_loss", 0, blend=True)

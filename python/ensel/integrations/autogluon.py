@@ -4,10 +4,11 @@ from ensel._output.extras import require
 
 require("autogluon.core", "autogluon")
 
+import contextlib
 import functools
 import logging
 import time
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from autogluon.core.metrics import log_loss
@@ -15,7 +16,7 @@ from autogluon.core.models import GreedyWeightedEnsembleModel
 from autogluon.core.models.greedy_ensemble import ensemble_selection as host
 from numpy.typing import NDArray
 
-from ensel import Metric, auto_select
+import ensel
 from ensel._inputs.arguments import Floats, check_flag, count_threads
 from ensel._pickles import publish
 from ensel.integrations._contenders import (
@@ -26,9 +27,10 @@ from ensel.integrations._contenders import (
     RunningMean,
     Screened,
 )
+from ensel.integrations._recipes import as_error, fit_recipe, weights_for_host
 from ensel.integrations._scorers import Equivalent, Models, find_equivalent
 
-__all__ = ["EnsembleSelection", "WeightedEnsembleModel"]
+__all__ = ["EnsembleSelection", "WeightedEnsembleModel", "register"]
 
 # The host's logger, so that its verbosity applies.
 _logger = logging.getLogger(host.__name__)
@@ -36,6 +38,8 @@ _DETAIL = 15
 
 # The host rounds its errors only if the first is above this.
 _ROUNDS_ABOVE = 1e-4
+# A subclass with a regret of its own does not minimise the scorer's error.
+_HOSTS_REGRET = host.EnsembleSelection._calculate_regret
 
 
 class EnsembleSelection(host.EnsembleSelection):
@@ -50,6 +54,9 @@ class EnsembleSelection(host.EnsembleSelection):
     guards : bool, default False
         Guard against overfitting with `ensel.auto_select`, uncalibrated, in place of the host's
         picks. ``ensemble_size`` is then the most members, and ``indices_`` lists each once.
+    blend : bool, default False
+        Predict by `ensel.blend`, which is kept as ``ensemble_``. Otherwise as for ``guards``, but
+        that ``weights_`` are signed slopes, which describe the prediction and do not give it.
     n_jobs : int, optional
         As for `ensel.select`.
 
@@ -63,18 +70,36 @@ class EnsembleSelection(host.EnsembleSelection):
     """
 
     ensemble_size: int
+    blend = False
+    ensemble_: ensel.Ensemble | None = None
+    _recipe_weights: Floats | None = None
 
     def __init__(
-        self, *arguments: Any, guards: bool = False, n_jobs: int | None = None, **keywords: Any
+        self,
+        *arguments: Any,
+        guards: bool = False,
+        blend: bool = False,
+        n_jobs: int | None = None,
+        **keywords: Any,
     ) -> None:
         super().__init__(*arguments, **keywords)
-        self.guards = check_flag("guards", guards)
+        self.guards, self.blend = check_flag("guards", guards), check_flag("blend", blend)
         count_threads(n_jobs)
         self.n_jobs = n_jobs
-        if guards and self.tie_breaker != "random":
-            raise ValueError("tie_breaker does not apply with guards=True; leave it out")
-        if guards and self.problem_type == "softclass":
-            raise ValueError("guards=True needs one label a row, which softclass lacks")
+        if guards and blend:
+            raise ValueError("blend=True has guards of its own; leave guards out")
+        if (guards or blend) and self.tie_breaker != "random":
+            option = "guards" if guards else "blend"
+            raise ValueError(f"tie_breaker does not apply with {option}=True; leave it out")
+
+    def predict_proba(self, X: Any) -> Any:
+        """Return the ensemble's prediction, from those of all the models or of its members."""
+        if self.ensemble_ is None:
+            return super().predict_proba(X)
+        models = [np.asarray(model) for model in X]
+        if len(models) == len(self.indices_):
+            return self.ensemble_.predict(dict(zip(self.indices_, models, strict=True)))
+        return self.ensemble_.predict(models)
 
     def _fit(
         self,
@@ -96,14 +121,21 @@ class EnsembleSelection(host.EnsembleSelection):
             # The host does not subsample the weights, and then scores without them.
             self._warn_of_ignored_weights(f"their shape is {weights.shape}, for {len(y)} rows")
             weights = None
-        equivalent = find_equivalent(
-            self.metric, self.problem_type, models, y, weights, self.quantile_levels
-        )
-        if equivalent is not None and weights is not None:
+        self.ensemble_, self._recipe_weights = None, None
+        equivalent = None
+        if getattr(self._calculate_regret, "__func__", None) is _HOSTS_REGRET:
+            equivalent = find_equivalent(
+                self.metric, self.problem_type, models, y, weights, self.quantile_levels
+            )
+        has_recipe = self.guards or self.blend
+        if (equivalent is not None or has_recipe) and weights is not None:
             weights = self._weights_in_use(models[0], y, weights)
-        if self.guards:
-            self._fit_with_guards(models, y, weights, equivalent, time_limit)
-            return
+        if has_recipe:
+            try:
+                self._fit_recipe(models, y, weights, equivalent, time_limit)
+                return
+            except ValueError as error:
+                _logger.warning(f"Warning: selecting greedily, as ensel refuses the input: {error}")
 
         running = RunningMean(models[0].shape, self.problem_type == "multiclass")
         contenders = self._make_contenders(models, y, weights, equivalent, running)
@@ -219,7 +251,7 @@ class EnsembleSelection(host.EnsembleSelection):
         self.trajectory_ = trajectory[: self.ensemble_size]
         self.train_score_ = self.trajectory_[-1]
 
-    def _fit_with_guards(
+    def _fit_recipe(
         self,
         models: Models,
         y: NDArray[Any],
@@ -227,40 +259,33 @@ class EnsembleSelection(host.EnsembleSelection):
         equivalent: Equivalent | None,
         time_limit: float | None,
     ) -> None:
-        def error(y: NDArray[Any], blend: Floats, sample_weight: Any = None) -> float:
-            if self.problem_type == "multiclass":
-                if blend.ndim == 1:  # Of two columns, ensel gives the positive one alone.
-                    blend = np.column_stack([1 - blend, blend])
-                blend = blend / blend.sum(axis=1, keepdims=True)
-            return float(self._calculate_regret(y, blend, self.metric, sample_weight))
-
-        if equivalent is None:
-            takes_values = self.problem_type in ("regression", "quantile")
-            metric = Metric(
-                error, greater_is_better=False, task="regression" if takes_values else None
-            )
-            equivalent = Equivalent(metric, y)
-        ensemble = auto_select(
-            models,
-            equivalent.y,
-            equivalent.metric,
-            calibrate=False,
+        error = as_error(
+            lambda y, blend, weights: self._calculate_regret(y, blend, self.metric, weights),
+            self.problem_type,
+        )
+        recipe = functools.partial(
+            ensel.blend if self.blend else functools.partial(ensel.auto_select, calibrate=False),
             # The host may be out of time already, and still expects one pick.
             time_limit=None if time_limit is None else max(time_limit, 1e-9),
             max_models=self.ensemble_size,
             sample_weight=weights,
+            on_invalid="drop",
             n_jobs=self.n_jobs,
             random_state=int(self.random_state.choice(2**31 - 1)),
         )
-        self.weights_ = np.array(ensemble.weights)
-        self.indices_ = np.flatnonzero(self.weights_).tolist()
+        ensemble = fit_recipe(recipe, models, y, self.problem_type, equivalent, error)
+        self.ensemble_ = ensemble if self.blend else None
+        self._recipe_weights = weights_for_host(ensemble)
+        self.indices_ = list(ensemble.members)
         self.ensemble_size = len(self.indices_)
-        self.train_score_ = error(y, self.predict_proba(models), weights)
+        self.train_score_ = error(y, ensemble.predict(models), weights)
         self.trajectory_ = [self.train_score_]
 
     def _calculate_weights(self) -> None:
-        if not self.guards:
+        if self._recipe_weights is None:
             super()._calculate_weights()
+        else:
+            self.weights_ = self._recipe_weights
 
 
 def _is_lowest(errors: Floats) -> NDArray[np.bool_]:
@@ -280,11 +305,18 @@ class WeightedEnsembleModel(GreedyWeightedEnsembleModel):
     >>> TabularPredictor(label="target").fit(train, aux_kwargs=aux_kwargs)  # doctest: +SKIP
     """
 
+    _registered_options: ClassVar[dict[str, Any]] = {}
+
     def __init__(
         self, base_model_names: Any = None, model_base: Any = EnsembleSelection, **keywords: Any
     ) -> None:
         super().__init__(base_model_names=base_model_names, model_base=model_base, **keywords)
         self._n_cpus: int | None = None
+
+    def _set_default_params(self) -> None:
+        for name, value in self._registered_options.items():
+            self._set_default_param_value(name, value)
+        super()._set_default_params()
 
     def _fit(self, X: Any, y: Any, num_cpus: float | None = None, **keywords: Any) -> None:
         self._n_cpus = None if num_cpus is None else max(1, int(num_cpus))
@@ -292,6 +324,43 @@ class WeightedEnsembleModel(GreedyWeightedEnsembleModel):
 
     def _get_model_params(self, *arguments: Any, **keywords: Any) -> dict[str, Any]:
         return {"n_jobs": self._n_cpus, **super()._get_model_params(*arguments, **keywords)}
+
+
+def register(
+    *, guards: bool = False, blend: bool = False, n_jobs: int | None = None
+) -> contextlib.AbstractContextManager[object]:
+    """Make `WeightedEnsembleModel` fit every ``TabularPredictor``'s ensembles in this process.
+
+    It takes the place of the host's class in the host's registry, so presets keep their settings,
+    and ``fit_extra``, ``fit_weighted_ensemble`` and callbacks use it too. In a ``with`` statement,
+    the registration ends with the block.
+
+    Parameters
+    ----------
+    guards, blend, n_jobs
+        As for `EnsembleSelection`. A fit's own ``child_hyperparameters`` come first.
+
+    Examples
+    --------
+    >>> with register(blend=True):  # doctest: +SKIP
+    ...     TabularPredictor(label="target").fit(train, presets="best")
+    """
+    require("autogluon.tabular", "autogluon")
+    from autogluon.tabular.registry import ag_model_registry as registry
+
+    def install(model: type, options: dict[str, Any]) -> None:
+        registry.remove(registry.key_to_cls(WeightedEnsembleModel.ag_key))
+        registry.add(model)
+        WeightedEnsembleModel._registered_options = options
+
+    # The host would only log a bad option, and go on without an ensemble.
+    EnsembleSelection(1, "binary", log_loss, guards=guards, blend=blend, n_jobs=n_jobs)
+    undo = contextlib.ExitStack()
+    earlier = registry.key_to_cls(WeightedEnsembleModel.ag_key)
+    undo.callback(install, earlier, WeightedEnsembleModel._registered_options)
+    threads = {} if n_jobs is None else {"n_jobs": n_jobs}
+    install(WeightedEnsembleModel, {"guards": guards, "blend": blend, **threads})
+    return undo
 
 
 publish(__name__)

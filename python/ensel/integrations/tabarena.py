@@ -8,6 +8,7 @@ from typing import Any
 
 from tabarena.simulation import ensemble as host
 
+from ensel import Ensemble
 from ensel._pickles import publish
 from ensel.integrations.autogluon import EnsembleSelection
 
@@ -24,8 +25,8 @@ class WeightedEnsembler(host.WeightedEnsembler):
     ensemble_size : int, default 100
         The most picks.
     **options
-        Those of `ensel.integrations.autogluon.EnsembleSelection`, such as ``guards`` and
-        ``n_jobs``.
+        Those of `ensel.integrations.autogluon.EnsembleSelection`, such as ``guards``,
+        ``blend`` and ``n_jobs``. With ``blend``, the host needs ``use_fast_metrics=False``.
 
     Examples
     --------
@@ -37,18 +38,27 @@ class WeightedEnsembler(host.WeightedEnsembler):
     array([0.5, 0.5, 0. ])
     """
 
+    _blend: Ensemble | None = None
+
     def __init__(
         self, *, problem_type: str, metric: Any, ensemble_size: int = 100, **options: Any
     ) -> None:
         super().__init__(problem_type=problem_type, metric=metric)
         self.ensemble_size = ensemble_size
         self._options = options
+        self.linear = not options.get("blend", False)
 
     def _fit(self, *, predictions: Any, labels: Any, time_limit: float | None = None) -> None:
         selection = EnsembleSelection(
             self.ensemble_size, self.problem_type, self.metric, **self._options
-        )
-        self.weights_ = selection.fit(predictions, labels, time_limit=time_limit).weights_
+        ).fit(predictions, labels, time_limit=time_limit)
+        self.weights_, self._blend = selection.weights_, selection.ensemble_
+
+    def predict_proba(self, predictions: Any) -> Any:
+        """Return the ensemble's prediction, from those of all the models."""
+        if self._blend is None:
+            return super().predict_proba(predictions)
+        return self._blend.predict(list(predictions))
 
 
 publish(__name__)
