@@ -177,8 +177,9 @@ class LinearFitter {
   }
 
   void choose_ridge(Newton& newton) {
-    if (problem_.constraint == Constraint::none && n_models_ > kMostModelsForEvidence) {
-      newton.ridge = ridge_from_fewer_models();
+    if (n_models_ > kMostModelsForEvidence) {
+      // A constraint picks few of so many models, where any ridge would spread over their twins.
+      newton.ridge = problem_.constraint == Constraint::none ? ridge_from_fewer_models() : 0;
       return;
     }
     double precision = 1 / (guessed_weight_ * guessed_weight_);
@@ -187,8 +188,8 @@ class LinearFitter {
     for (int round = 0; round < kMostRidgeRounds; ++round) {
       newton.minimize(kRoughly);
       const double divisor = dispersion(newton.loss(), n_settled);
+      if (!(divisor > 1e-280)) break;
       const std::vector<size_t> variables = newton.free_variables();
-      if (!(divisor > 1e-280) || variables.size() > 2 * kMostModelsForEvidence) break;
       std::vector<size_t> groups;
       for (const size_t i : variables) groups.push_back(i < n_models_ ? 0 : Prior::kFlat);
       Prior prior(std::move(groups), {guessed_weight_});

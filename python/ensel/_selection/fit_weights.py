@@ -52,7 +52,7 @@ def fit_weights(
         The ridge: the fit minimises the summed loss plus ``penalty / 2`` times the summed squared
         weights, squared loss being half the squared error. So it is scikit-learn's ``alpha`` for
         ``Ridge``, and ``1 / C`` for ``LogisticRegression``. "auto" takes the one under which ``y``
-        is most probable.
+        is most probable, or 0 for over 256 models under a constraint.
     intercept : bool, default True
         Whether to fit one intercept a column, which is not penalised.
 
