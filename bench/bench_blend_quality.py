@@ -113,6 +113,7 @@ def random_splits(predictions, y, n_fitted, n_splits):
 
 
 def test_wide_libraries(report):
+    # Training each takes minutes, so five of the data sets stand for all.
     names = ("adult", "covtype", "california_housing", "letter_am", "bank")
     results = {
         (data.name, data.held_out): measure(random_splits(*data.load(), 1000, 6), loss_for(data))

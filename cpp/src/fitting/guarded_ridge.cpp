@@ -14,6 +14,11 @@ constexpr double kLeastGain = 0.5;  // In log-likelihood. A step that gains less
 constexpr double kClippedShare = 0.01;
 constexpr size_t kMostCellsForRange = 20'000;
 constexpr double kShareOfCopy = 0.1;  // Of the price: what changes the predictions less is a copy.
+// A slope that varies this much more between segments than the likelihood expects shows drift or
+// heavy tails. It is then cut by this many times its variance over itself, as in James and Stein's
+// estimator but harder.
+constexpr double kOverdispersed = 2;
+constexpr double kStrictness = 4;
 constexpr double kSlopeVariance = 0.1;  // Of the slope around 1, before the test.
 constexpr double kConvincing = 1.5;     // Standard errors above 0, for the slope to count in full.
 
@@ -187,6 +192,7 @@ double GuardedRidge::trust() {
 
   double slope = 0.5;
   double variance = 0;
+  double expected_variance = 0;
   for (int step = 0; step < 4; ++step) {
     Vector pulls;
     for (size_t segment = 0; segment < n_segments; ++segment) {
@@ -197,11 +203,15 @@ double GuardedRidge::trust() {
                                           INT32_MAX, team_)(0, 0);
     const auto n = static_cast<double>(n_segments);
     variance = dot(pulls, pulls) * n / (n - 1) / (curvature * curvature);
+    expected_variance = dispersion_ / curvature;
     const double move = std::accumulate(pulls.begin(), pulls.end(), 0.0) / curvature;
     if (!std::isfinite(variance + move)) return 0;
     slope = std::clamp(slope - move, -1.0, 2.0);
   }
   if (slope <= 0) return 0;
+  if (variance > kOverdispersed * expected_variance) {
+    return std::clamp(slope - kStrictness * variance / slope, 0.0, 1.0);
+  }
   const double believed = (slope * kSlopeVariance + variance) / (kSlopeVariance + variance);
   return std::min(believed, 1.0) * std::min(slope / (kConvincing * std::sqrt(variance)), 1.0);
 }

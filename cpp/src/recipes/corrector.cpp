@@ -25,8 +25,8 @@ constexpr size_t kFloatsAllowed = size_t{32} << 20;  // However small the predic
 constexpr double kLeastShareOfLoss = 1e-4;
 constexpr double kLeastWorth = 0.1;
 // The first guesses at the coefficients' sizes, in units.
-constexpr double kCommonGuess = 0.05;
-constexpr double kModelGuess = 0.03;
+constexpr double kCommonGuess = 0.03;
+constexpr double kModelGuess = 0.15;
 
 /// One group for the level, one for the other common features, and one for each of a model's.
 Prior full_prior(size_t n_models) {

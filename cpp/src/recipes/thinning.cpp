@@ -8,17 +8,27 @@ namespace ensel {
 namespace {
 
 constexpr double kLightShare = 0.01;
-constexpr size_t kMostThinMembers = 20;
-constexpr size_t kThinningSteps = 64;
+constexpr size_t kMostThinMembers = 24;
+constexpr size_t kThinningSteps = 80;
+constexpr double kLeastDoubt = 0.01;
 constexpr size_t kThinningRows = 4'000;
 
-/// Counts for the members, whose predictions these are.
+/// Counts for the members, whose predictions these are. A difference between chances matters the
+/// more, the surer they are.
 std::vector<double> mimic(const Predictions& members, std::span<const double> counts,
-                          std::span<const double> row_weights, Run& run) {
+                          std::span<const double> row_weights, bool are_chances, Run& run) {
   Buffer<double> mean(members.n_rows() * members.n_columns());
   weighted_mean(members, counts, mean, run.execution());
+  std::vector<double> weights(members.n_rows());
+  for (size_t row = 0; row < weights.size(); ++row) {
+    weights[row] = row_weights.empty() ? 1 : row_weights[row];
+    if (!are_chances) continue;
+    const auto own = std::span(mean).subspan(row * members.n_columns(), members.n_columns());
+    const double likeliest = own.size() == 1 ? std::max(own[0], 1 - own[0]) : std::ranges::max(own);
+    weights[row] *= kLeastDoubt / (kLeastDoubt + std::abs(1 - likeliest));
+  }
   return run
-      .select({members, {.values = mean, .weights = row_weights}, Metric("mse")},
+      .select({members, {.values = mean, .weights = weights}, Metric("mse")},
               {.steps = kThinningSteps, .max_models = kMostThinMembers})
       .counts;
 }
@@ -38,9 +48,9 @@ void thin(Formula& formula, const Problem& problem, Run& run) {
     const Predictions& given = rows.problem().predictions;
     const std::span<const double> weights = rows.problem().targets.weights;
     if (part.models) {
-      counts = mimic(run.apply(*part.models, given).predictions, counts, weights, run);
+      counts = mimic(run.apply(*part.models, given).predictions, counts, weights, true, run);
     } else if (problem.task() != kDensities && holds_only(given, kValues, run.execution())) {
-      counts = mimic(given, counts, weights, run);
+      counts = mimic(given, counts, weights, problem.metric.name() == "log_loss", run);
     } else {
       const double least = std::min(light, std::ranges::max(counts));
       std::ranges::replace_if(counts, [&](double count) { return count < least; }, 0.0);
