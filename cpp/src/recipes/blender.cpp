@@ -118,7 +118,8 @@ class Blender {
   bool fit_mean(std::span<const size_t> models) {
     const Excerpt rows(guided_.problem, kRowsForMean, run_.execution());
     if (!run_.has_time_for(0)) return false;
-    const std::vector<size_t> skilled = with_skill(rows.problem(), models, run_.execution());
+    const std::vector<size_t> skilled =
+        with_skill(rows.problem(), models, brief_.caps.budget.has_value(), run_.execution());
     std::optional<Formula> formula = guarded_mean(rows.problem(), skilled, true, seed_, run_);
     if (!formula) return false;
     formula->n_classes = ensemble_.formula().n_classes;

@@ -3,8 +3,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "calibration/calibrators.hpp"
-#include "metrics/groups.hpp"
 #include "recipes/excerpt.hpp"
 #include "registry.hpp"
 
@@ -19,7 +17,6 @@ constexpr size_t kMostCandidates = 48;
 constexpr size_t kMostScreened = 256;
 constexpr size_t kFewestRowsToScreen = 5'000;  // With fewer, the screen would overfit.
 constexpr size_t kScreeningCells = 40'000;
-constexpr size_t kScaleRows = 20'000;
 constexpr size_t kFloatsAllowed = size_t{32} << 20;  // However small the predictions are.
 // A model must lower the loss by this share of it, and by this much log-likelihood.
 constexpr double kLeastShareOfLoss = 1e-4;
@@ -64,27 +61,13 @@ Corrector::Corrector(const Problem& problem, std::span<const double> mean,
                      std::vector<size_t> members, std::span<const size_t> others, Run& run,
                      Team& team)
     : problem_(problem),
-      mean_(mean),
       n_members_(members.size()),
       run_(run),
       team_(team),
-      truth_(check_targets(problem.predictions, problem.targets, problem.metric, team)),
-      columns_(weighed_columns(empty_formula(problem))),
-      correction_{.models = std::move(members), .n_core = std::min(n_members_, kLargestCore)} {
-  const Loss loss = entry_of(problem.metric).stand_in;
-  if (is_of_classes(truth_.task)) {
-    correction_.space = Space::logit;
-    family_ = columns_.share_a_row ? Family::softmax : Family::logistic;
-  } else {
-    correction_.space = loss == Loss::squared_log ? Space::log : Space::value;
-    family_ = loss == Loss::absolute || loss == Loss::pinball ? Family::pinball : Family::squared;
-    correction_.keeps_sign = std::ranges::all_of(truth_.values, [](double y) { return y >= 0; }) &&
-                             truth_.task != kOrdered;
-  }
-
-  const bool screens =
-      total_weights(truth_, counted_rows(truth_.weights, truth_.n_rows)).effective_rows >=
-      kFewestRowsToScreen;
+      correction_{.models = std::move(members), .n_core = std::min(n_members_, kLargestCore)},
+      data_(problem, mean, correction_, team),
+      columns_(data_.columns()) {
+  const bool screens = data_.effective_rows() >= kFewestRowsToScreen;
   std::vector<size_t>& models = correction_.models;
   for (const size_t model : others) {
     if (models.size() < (screens ? kMostScreened : kMostCandidates)) models.push_back(model);
@@ -92,149 +75,15 @@ Corrector::Corrector(const Problem& problem, std::span<const double> mean,
   const Problem candidates = problem.of(problem.predictions.subset(models));
   if (correction_.space == Space::logit && &entry_of(problem.metric).domain != &kProbabilities &&
       !holds_only(candidates.predictions, kNearProbabilities, run.execution())) {
-    if (truth_.has_labels()) {
+    if (problem.has_labels()) {
       const Excerpt rows(candidates, kScaleRows, run.execution());
       correction_.maps = run.fit_maps(rows.problem(), {calibration::Method::platt});
     } else {
       models.resize(n_members_);
     }
   }
-  set_scales();
+  data_.set_scales();
   if (models.size() > kMostCandidates) screen();
-}
-
-Corrector::Rows Corrector::arrange(size_t most_rows) const {
-  Rows rows{counted_rows(truth_.weights, truth_.n_rows, most_rows), {}};
-  const std::span<const int32_t> groups = truth_.groups;
-  if (!groups.empty()) {  // Each group goes where its first row is.
-    const RowGroups by_group(truth_, team_);
-    std::vector<uint32_t> first_row(truth_.n_rows);
-    for (size_t group = 0; group < by_group.size(); ++group) {
-      for (const uint32_t row : by_group[group]) first_row[row] = by_group[group][0];
-    }
-    std::ranges::stable_sort(rows.list, {}, [&](uint32_t row) { return first_row[row]; });
-  }
-  const size_t n_rows = rows.list.size();
-  for (size_t end = 1; end <= n_rows; ++end) {
-    const bool may_cut =
-        end == n_rows || groups.empty() || groups[rows.list[end]] != groups[rows.list[end - 1]];
-    const size_t last = rows.ends.empty() ? 0 : rows.ends.back();
-    if (may_cut && end * kSegments / n_rows > last * kSegments / n_rows) rows.ends.push_back(end);
-  }
-  return rows;
-}
-
-std::vector<double> Corrector::mean_of(std::span<const uint32_t> rows) const {
-  std::vector<double> mean;
-  mean.reserve(rows.size() * columns_.n_columns);
-  for (const uint32_t row : rows) {
-    const double* end = mean_.data() + (row + 1) * problem_.n_columns();
-    mean.insert(mean.end(), end - columns_.n_columns, end);
-  }
-  return mean;
-}
-
-Features Corrector::features_of(std::span<const uint32_t> rows,
-                                std::span<const double> mean) const {
-  const auto listed = std::make_shared<ListedRows>(problem_.predictions, rows, correction_.models);
-  const auto read = [this, listed](size_t index, std::span<double> cells) {
-    if (!correction_.maps && problem_.n_columns() == columns_.n_columns) {
-      return listed->read(correction_.models[index], cells.data());
-    }
-    Buffer<double> given(listed->rows().size() * problem_.n_columns());
-    listed->read(correction_.models[index], given.data());
-    weighed_cells(correction_, index, given, problem_.n_columns(), cells);
-  };
-  return {correction_, columns_, mean, read};
-}
-
-Objective Corrector::objective_of(std::span<const uint32_t> rows) const {
-  Objective objective = make_objective(family_, truth_, problem_.metric, rows,
-                                       total_weights(truth_, rows).effective_rows, team_);
-  if (correction_.space == Space::log) {
-    for (double& target : objective.targets) target = std::log1p(target);
-  }
-  objective.rounding = 0.3;
-  return objective;
-}
-
-// The unit of a column of values is the mean's typical error. Classes that share a row share their
-// scales.
-void Corrector::set_scales() {
-  const size_t n_columns = columns_.n_columns;
-  const fitting::Rows rows =
-      counted_rows(truth_.weights, truth_.n_rows, std::max<size_t>(kScaleRows / n_columns, 1000));
-  const Objective objective = objective_of(rows);
-  const std::vector<double> mean = mean_of(rows);
-  if (correction_.space == Space::logit) {
-    // Where a class is rare, so are the chances that matter.
-    const double rate = dot(objective.targets, objective.weights) /
-                        std::accumulate(objective.weights.begin(), objective.weights.end(), 0.0);
-    correction_.least_chance = std::clamp(std::min(rate, 1 - rate) / 200, 1e-7, 1e-4);
-  }
-  std::vector<double> base = mean;
-  to_space(correction_.space, columns_, correction_.least_chance, {}, base);
-
-  const size_t n_scales = columns_.share_a_row ? 1 : n_columns;
-  for (size_t first = 0; first < n_scales; ++first) {
-    const auto average = [&](const auto& term) {
-      double sum = 0;
-      double total = 0;
-      for (size_t i = first; i < base.size(); i += n_scales) {
-        sum += objective.weights[i] * term(base[i], objective.targets[i]);
-        total += objective.weights[i];
-      }
-      return sum / total;
-    };
-    ColumnScale scale{.center = average([](double b, double) { return b; })};
-    scale.spread =
-        std::sqrt(average([&](double b, double) { return std::pow(b - scale.center, 2); }));
-    if (family_ == Family::squared) {
-      scale.unit = std::sqrt(average([](double b, double y) { return (b - y) * (b - y); }));
-    } else if (family_ == Family::pinball) {
-      scale.unit = average([](double b, double y) { return std::abs(b - y); });
-    }
-    scale.unit = std::max({scale.unit, 1e-9 * scale.spread, 1e-150});
-    scale.spread = std::max(scale.spread, 1e-3 * scale.unit);
-    correction_.scales.push_back(scale);
-  }
-  correction_.scales.resize(n_columns, correction_.scales[0]);
-
-  const Features features = features_of(rows, mean);
-  for (size_t first = 0; first < n_scales; ++first) {
-    Vector own;
-    for (size_t i = first; i < mean.size(); i += n_scales) own.push_back(features.variance()[i]);
-    const auto middle = own.begin() + static_cast<ptrdiff_t>(own.size() / 2);
-    std::ranges::nth_element(own, middle);
-    for (size_t c = first; c < n_columns; c += n_scales)
-      correction_.scales[c].variance = *middle + 1e-6;
-  }
-}
-
-// Values are fitted as the mean's errors, in units; chances by their log-odds, from the mean's.
-Corrector::Regression Corrector::regression(const Rows& rows, bool only_departures) const {
-  const size_t n_columns = columns_.n_columns;
-  const size_t n_models = correction_.models.size();
-  Regression made{{rows.ends, n_columns, only_departures ? n_models : Features::count(n_models)},
-                  objective_of(rows.list)};
-  Design& design = made.design;
-  design.fill(team_, [&](size_t tile) {
-    const Range range = design.rows_of(tile);
-    const auto own = std::span(rows.list).subspan(range.begin, range.size());
-    const std::vector<double> mean = mean_of(own);
-    Features features = features_of(own, mean);
-    features.for_each([&](size_t f, const double* values) { design.put(tile, f, values); },
-                      only_departures);
-    for (size_t i = 0, cell = range.begin * n_columns; i < mean.size(); ++i, ++cell) {
-      const bool is_chance = correction_.space == Space::logit;
-      design.offsets()[cell] = is_chance ? features.base()[i] : 0;
-      if (is_chance) continue;
-      double& target = made.objective.targets[cell];
-      target = (target - features.base()[i]) / correction_.scales[i % n_columns].unit;
-      target = std::clamp(target, -1e30, 1e30);
-    }
-  });
-  return made;
 }
 
 std::vector<size_t> Corrector::worth_keeping(Posterior& posterior, const Vector& ridge,
@@ -269,10 +118,14 @@ void Corrector::keep_only(std::span<const size_t> kept) {
   for (Shift& shift : correction_.shifts) shift.coefficients = only(shift.coefficients, features);
 }
 
+Regression Corrector::departures() const {
+  return data_.regression(std::max(kScreeningCells / columns_.n_columns, kFewestRowsToScreen),
+                          true);
+}
+
 void Corrector::screen() {
   const size_t n_offered = correction_.models.size();
-  Regression linear = regression(
-      arrange(std::max(kScreeningCells / columns_.n_columns, kFewestRowsToScreen)), true);
+  Regression linear = departures();
   const GuardedRidge ridge(linear.design, linear.objective, departures_prior(n_offered), team_);
   Posterior posterior(ridge.coefficients(), ridge.precision());
   keep_only(worth_keeping(posterior, ridge.ridge(), true,
@@ -286,7 +139,7 @@ std::optional<Correction> Corrector::fit() {
   const size_t n_floats =
       std::max(kFloatsAllowed, 3 * problem_.n_models() * problem_.n_cells() / 2);
   Regression shared =
-      regression(arrange(std::max(n_floats / row_floats, kFewestRowsToCorrect)), false);
+      data_.regression(std::max(n_floats / row_floats, kFewestRowsToCorrect), false);
   GuardedRidge ridge(shared.design, shared.objective, full_prior(correction_.models.size()), team_);
   const double trust = ridge.trust();
   run_.note("the correction is fitted to ", shared.objective.n_rows, " rows and ",
@@ -334,7 +187,7 @@ void Corrector::fit_columns(Regression& shared, std::span<const size_t> kept) {
       return tabulate<double>(n_rows, 1, team_,
                               [&](size_t row, size_t) { return cells[row * n_columns + c]; });
     };
-    const Objective objective{columns_.share_a_row ? Family::logistic : family_,
+    const Objective objective{columns_.share_a_row ? Family::logistic : shared.objective.family,
                               n_rows,
                               1,
                               column_of(shared.objective.targets),
@@ -368,8 +221,7 @@ void Corrector::fit_columns(Regression& shared, std::span<const size_t> kept) {
 std::vector<size_t> Corrector::best_within(const SelectOptions& caps,
                                            std::span<const double> shares) {
   const std::vector<size_t>& models = correction_.models;
-  Regression linear = regression(
-      arrange(std::max(kScreeningCells / columns_.n_columns, kFewestRowsToScreen)), true);
+  Regression linear = departures();
   GuardedRidge ridge(linear.design, linear.objective, departures_prior(models.size()), team_);
   Matrix precision = ridge.hessian().plus_diagonal(Vector(models.size(), 1));
   double firm = 0;

@@ -6,10 +6,8 @@
 // how far it is believed. docs/blend.md gives the evidence.
 #pragma once
 
-#include "ensemble/features.hpp"
 #include "fitting/guarded_ridge.hpp"
-#include "fitting/sample.hpp"
-#include "recipes/run.hpp"
+#include "recipes/correction_data.hpp"
 
 namespace ensel {
 
@@ -30,23 +28,8 @@ class Corrector {
   std::vector<size_t> best_within(const SelectOptions& caps, std::span<const double> shares);
 
  private:
-  /// Rows in the order in which drift would show, cut into segments that split no group.
-  struct Rows {
-    fitting::Rows list;
-    std::vector<size_t> ends;
-  };
-  struct Regression {
-    fitting::Design design;
-    fitting::Objective objective;
-  };
-
-  Rows arrange(size_t most_rows) const;
-  /// The weighed columns of the mean in these rows.
-  std::vector<double> mean_of(std::span<const uint32_t> rows) const;
-  Features features_of(std::span<const uint32_t> rows, std::span<const double> mean) const;
-  fitting::Objective objective_of(std::span<const uint32_t> rows) const;
-  void set_scales();
-  Regression regression(const Rows& rows, bool only_departures) const;
+  /// The regression on the models' plain departures, which needs few rows.
+  Regression departures() const;
   void screen();
   /// Removes the models that may go while they are worth less than the price, or too many.
   std::vector<size_t> worth_keeping(fitting::Posterior& posterior, const fitting::Vector& ridge,
@@ -55,14 +38,12 @@ class Corrector {
   void fit_columns(Regression& shared, std::span<const size_t> kept);
 
   const Problem& problem_;
-  std::span<const double> mean_;
   size_t n_members_;
   Run& run_;
   Team& team_;
-  Truth truth_;
-  Weighed columns_;
-  fitting::Family family_;
   Correction correction_;
+  CorrectionData data_;
+  Weighed columns_;
 };
 
 }  // namespace ensel

@@ -3,9 +3,11 @@
 #include "recipes/skill.hpp"
 
 #include <cmath>
+#include <map>
 
 #include "fitting/sample.hpp"
 #include "registry.hpp"
+#include "selection/twins.hpp"
 
 namespace ensel {
 namespace {
@@ -35,7 +37,7 @@ void take_sides(std::span<double> cells, size_t n_columns) {
 }  // namespace
 
 std::vector<size_t> with_skill(const Problem& problem, std::span<const size_t> models,
-                               const Execution& execution) {
+                               bool keeps_copies, const Execution& execution) {
   if ((problem.task() & (kRanking | kSurvival | kDensities)) != 0)
     return {models.begin(), models.end()};
   Team team(execution);
@@ -68,9 +70,16 @@ std::vector<size_t> with_skill(const Problem& problem, std::span<const size_t> m
         }
       });
   const double least = std::ranges::max(skills) >= kClearSkill ? kSomeSkill : 0;
+  std::map<double, size_t> n_alike;
+  for (const double skill : skills) ++n_alike[skill];
+  Twins twins(scored);
   std::vector<size_t> skilled;
   for (size_t i = 0; i < models.size(); ++i) {
-    if (skills[i] >= least) skilled.push_back(models[i]);
+    // A copy has exactly its original's skill, so that few models need be compared in full.
+    const bool may_be_copy = !keeps_copies && n_alike[skills[i]] > 1;
+    if (skills[i] >= least && (!may_be_copy || twins.first_like(models[i], team) == models[i])) {
+      skilled.push_back(models[i]);
+    }
   }
   return skilled;
 }

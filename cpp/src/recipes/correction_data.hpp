@@ -1,0 +1,54 @@
+// A problem and its mean, laid out as the regression that a Correction is fitted by.
+#pragma once
+
+#include "ensemble/features.hpp"
+#include "fitting/design.hpp"
+#include "fitting/sample.hpp"
+#include "recipes/run.hpp"
+
+namespace ensel {
+
+/// Scales and calibrators are fitted to about this many rows.
+inline constexpr size_t kScaleRows = 20'000;
+
+struct Regression {
+  fitting::Design design;
+  fitting::Objective objective;
+};
+
+class CorrectionData {
+ public:
+  /// Sets the correction's space, and reads whichever models it lists from then on.
+  CorrectionData(const Problem& problem, std::span<const double> mean, Correction& correction,
+                 Team& team);
+
+  Weighed columns() const { return columns_; }
+  double effective_rows() const;
+
+  /// Call it once the correction has its core, and any maps.
+  void set_scales();
+  Regression regression(size_t most_rows, bool only_departures) const;
+
+ private:
+  /// Rows in the order in which drift would show, cut into segments that split no group.
+  struct Rows {
+    fitting::Rows list;
+    std::vector<size_t> ends;
+  };
+
+  Rows arrange(size_t most_rows) const;
+  /// The weighed columns of the mean in these rows.
+  std::vector<double> mean_of(std::span<const uint32_t> rows) const;
+  Features features_of(std::span<const uint32_t> rows, std::span<const double> mean) const;
+  fitting::Objective objective_of(std::span<const uint32_t> rows) const;
+
+  const Problem& problem_;
+  std::span<const double> mean_;
+  Correction& correction_;
+  Team& team_;
+  Truth truth_;
+  Weighed columns_;
+  fitting::Family family_;
+};
+
+}  // namespace ensel
