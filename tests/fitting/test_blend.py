@@ -78,6 +78,13 @@ def test_awkward_and_tiny_problems(case, style):
         assert np.isfinite(blended.weights).all()
 
 
+@pytest.mark.parametrize("metric", ["mae", "rmse"])
+def test_it_undoes_a_bias_far_larger_than_the_noise(metric):
+    p, y = shared_error_library("regression", 1500)
+    unbiased = ensel.select(p, y, metric).score
+    assert ensel.blend(0.7 * p, y, metric).score < 1.1 * unbiased
+
+
 def test_weights_and_intercept_are_the_nearest_linear_account_of_it():
     p, y = shared_error_library("binary", 5000)
     blended = ensel.blend(p, y, "log_loss")

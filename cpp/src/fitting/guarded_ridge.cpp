@@ -19,6 +19,7 @@ constexpr double kShareOfCopy = 0.1;  // Of the price: what changes the predicti
 // estimator but harder.
 constexpr double kOverdispersed = 2;
 constexpr double kStrictness = 4;
+constexpr double kSlopeSettled = 0.005;
 constexpr double kSlopeVariance = 0.1;  // Of the slope around 1, before the test.
 constexpr double kConvincing = 1.5;     // Standard errors above 0, for the slope to count in full.
 
@@ -193,7 +194,10 @@ double GuardedRidge::trust() {
   double slope = 0.5;
   double variance = 0;
   double expected_variance = 0;
-  for (int step = 0; step < 4; ++step) {
+  // Newton's method, within a bracket: pinball loss can be all but straight where it starts.
+  double low = -1;
+  double high = 2;
+  for (double move = 1; std::abs(move) > kSlopeSettled;) {
     Vector pulls;
     for (size_t segment = 0; segment < n_segments; ++segment) {
       const Range tiles = line.tiles_of_segments({segment, segment + 1});
@@ -204,9 +208,14 @@ double GuardedRidge::trust() {
     const auto n = static_cast<double>(n_segments);
     variance = dot(pulls, pulls) * n / (n - 1) / (curvature * curvature);
     expected_variance = dispersion_ / curvature;
-    const double move = std::accumulate(pulls.begin(), pulls.end(), 0.0) / curvature;
-    if (!std::isfinite(variance + move)) return 0;
-    slope = std::clamp(slope - move, -1.0, 2.0);
+    const double pull = std::accumulate(pulls.begin(), pulls.end(), 0.0);
+    if (!std::isfinite(variance + pull / curvature)) return 0;
+    (pull < 0 ? low : high) = slope;
+    const double next = slope - pull / curvature;
+    const bool is_sound =
+        next >= low && next <= high && std::abs(next - slope) < 0.7 * std::abs(move);
+    move = (is_sound ? next : (low + high) / 2) - slope;
+    slope += move;
   }
   if (slope <= 0) return 0;
   if (variance > kOverdispersed * expected_variance) {
