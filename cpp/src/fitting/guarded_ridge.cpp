@@ -126,7 +126,7 @@ GuardedRidge::GuardedRidge(Design& design, const Objective& objective, Prior pri
 
 double GuardedRidge::differentiate(const Vector& coefficients) {
   double loss = 0;
-  for (Run& run : runs_) {
+  for (RowRun& run : runs_) {
     Gradient found = design_.differentiate(objective_, coefficients, {}, run.tiles, team_);
     run.gradient = std::move(found.of_features);
     loss += found.loss;
@@ -138,7 +138,7 @@ void GuardedRidge::update_hessians() {
   const std::vector<size_t> features = indices_of({0, design_.n_features()});
   const size_t most_cells = kRunHessianRows * std::min<size_t>(design_.n_columns(), 2);
   hessian_ = Matrix(features.size());
-  for (Run& run : runs_) {
+  for (RowRun& run : runs_) {
     run.hessian = design_.hessian(objective_, features, false, run.tiles, most_cells, team_);
     hessian_.add(1 / dispersion_, run.hessian);
   }
@@ -146,7 +146,7 @@ void GuardedRidge::update_hessians() {
 
 Vector GuardedRidge::gradient() const {
   Vector total(coefficients_.size());
-  for (const Run& run : runs_) total = plus(std::move(total), 1 / dispersion_, run.gradient);
+  for (const RowRun& run : runs_) total = plus(std::move(total), 1 / dispersion_, run.gradient);
   return total;
 }
 
@@ -169,7 +169,7 @@ Shift GuardedRidge::shift(Vector coefficients, double trust) const {
 Buffer<double> GuardedRidge::cross_fit() const {
   const Shift whole = shift(coefficients_, 1);
   Buffer<double> sums(design_.n_cells());
-  for (const Run& run : runs_) {
+  for (const RowRun& run : runs_) {
     Matrix others = hessian_;
     others.add(-1 / dispersion_, run.hessian);
     const Vector slope = plus(gradient(), -1 / dispersion_, run.gradient);

@@ -50,7 +50,7 @@ class GuardedRidge {
   Shift shift(Vector coefficients, double trust) const;
 
  private:
-  struct Run {
+  struct RowRun {
     Range tiles;
     Vector gradient = {};
     Matrix hessian = Matrix();
@@ -66,7 +66,7 @@ class GuardedRidge {
   const Objective& objective_;
   Prior prior_;
   Team& team_;
-  std::vector<Run> runs_;
+  std::vector<RowRun> runs_;
   Vector coefficients_;
   Matrix hessian_;  // This and the gradient are of the negative log-likelihood.
   double first_loss_ = 0;

@@ -41,7 +41,7 @@ std::vector<size_t> by_score(std::span<const double> scores, const Metric& metri
 /// Follows a plan's recipes, for as long as there is time.
 class Cook {
  public:
-  Cook(const Plan& plan, const Problem& problem, uint32_t seed, Run& run)
+  Cook(const MeanPlan& plan, const Problem& problem, uint32_t seed, Run& run)
       : plan_(plan), problem_(problem), seed_(uint64_t{seed} << 32), run_(run) {}
 
   std::vector<Part> cook() {
@@ -64,7 +64,7 @@ class Cook {
   }
 
   /// Adds the mean of the recipes, unless there is no time.
-  bool add_part(std::span<const Recipe> recipes, const Problem& problem) {
+  bool add_part(std::span<const BaggedRun> recipes, const Problem& problem) {
     const std::vector<size_t> pool = pool_of(problem.by(plan_.pruned_by));
     Part part{follow(recipes, problem, pool)};
     if (members_of(part.counts).empty()) return false;
@@ -84,10 +84,10 @@ class Cook {
   }
 
   /// The sum of the weights of those recipes that there is time for.
-  std::vector<double> follow(std::span<const Recipe> recipes, const Problem& problem,
+  std::vector<double> follow(std::span<const BaggedRun> recipes, const Problem& problem,
                              const std::vector<size_t>& pool) {
     std::vector<double> counts(problem.n_models());
-    for (const Recipe& recipe : recipes) {
+    for (const BaggedRun& recipe : recipes) {
       if (!has_time(problem)) break;
       SelectOptions options = options_for(recipe, problem, pool);
       options.seed = ++seed_;
@@ -162,7 +162,7 @@ class Cook {
                              value_seconds);
   }
 
-  const Plan& plan_;
+  const MeanPlan& plan_;
   const Problem& problem_;
   uint64_t seed_;
   Run& run_;
@@ -176,7 +176,7 @@ std::optional<Formula> guarded_mean(const Problem& whole, std::span<const size_t
   Problem problem = whole.of(whole.predictions.subset(models));
   if (!run.has_time_for(static_cast<double>(models.size() * whole.n_cells()) * kSecondsToStart))
     return {};
-  const Plan plan = make_plan(problem, calibrate, run.execution());
+  const MeanPlan plan = make_plan(problem, calibrate, run.execution());
   std::vector<int32_t> labels;
   if (plan.needs_labels) {
     problem.targets.labels = labels = as_labels(problem.targets.values);

@@ -45,14 +45,14 @@ bool can_move_cut(const Metric& metric) {
   return needs_own_cut(metric) && threshold_of(metric) > 0 && threshold_of(metric) < 1;
 }
 
-std::vector<Recipe> direct_recipes(const Metric& metric) { return {{metric}, {metric, true}}; }
+std::vector<BaggedRun> direct_recipes(const Metric& metric) { return {{metric}, {metric, true}}; }
 
 // A classifier's metrics are at their best when the probabilities are right, and log loss and
 // squared error find those from fewer rows than the metric itself would.
-Plan make_plan(const Problem& problem, bool calibrate, const Execution& execution) {
+MeanPlan make_plan(const Problem& problem, bool calibrate, const Execution& execution) {
   const Metric& metric = problem.metric;
   const MetricEntry& entry = entry_of(metric);
-  Plan direct{metric, direct_recipes(metric)};
+  MeanPlan direct{metric, direct_recipes(metric)};
   if (problem.task() == kManyLabels && entry.reads != Reads::classes &&
       holds_only(problem.predictions, kProbabilities, execution)) {
     return {Metric("brier"), {{Metric("log_loss"), true}, {Metric("brier")}}};
@@ -70,13 +70,13 @@ Plan make_plan(const Problem& problem, bool calibrate, const Execution& executio
   using calibration::Method;
   const Metric brier("brier");
   const Metric log_loss("log_loss");
-  Plan plan{.pruned_by = brier,
-            .raw = {{log_loss, true}, {brier}},
-            .calibrated = {{log_loss}},
-            .calibrators = {{is_binary ? Method::platt : Method::temperature}},
-            .moves_cut = moves_cut,
-            .scale_is_free = true,
-            .needs_labels = needs_labels};
+  MeanPlan plan{.pruned_by = brier,
+                .raw = {{log_loss, true}, {brier}},
+                .calibrated = {{log_loss}},
+                .calibrators = {{is_binary ? Method::platt : Method::temperature}},
+                .moves_cut = moves_cut,
+                .scale_is_free = true,
+                .needs_labels = needs_labels};
   if (count_rows(problem) >= kManyRows && entry.is_smooth) {
     // Once the models are calibrated, log loss ranks as well as a ranking metric, and far sooner.
     plan.raw = plan.calibrated = {{calibrate && entry.reads == Reads::order ? log_loss : metric}};
@@ -103,7 +103,8 @@ size_t pool_size(const Problem& problem) {
   return std::min({size, problem.n_models(), problem.metric.function() ? kPoolForFunction : size});
 }
 
-SelectOptions options_for(const Recipe& recipe, const Problem& problem, std::vector<size_t> pool) {
+SelectOptions options_for(const BaggedRun& recipe, const Problem& problem,
+                          std::vector<size_t> pool) {
   const bool is_function = problem.metric.function() != nullptr;
   const double noise = noise_of(problem);
   const double least_share = std::cbrt(kWholePool / static_cast<double>(pool.size()));

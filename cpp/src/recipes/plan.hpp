@@ -9,16 +9,16 @@
 namespace ensel {
 
 /// One bagged selection.
-struct Recipe {
+struct BaggedRun {
   Metric metric;
   bool bootstrap = false;
 };
 
 /// The recipes for the models as they are, and for them once calibrated.
-struct Plan {
+struct MeanPlan {
   Metric pruned_by;
-  std::vector<Recipe> raw;
-  std::vector<Recipe> calibrated = {};
+  std::vector<BaggedRun> raw;
+  std::vector<BaggedRun> calibrated = {};
   /// For the models, a part each. If there is any, the blends are scaled too.
   std::vector<calibration::Options> calibrators = {};
   bool moves_cut = false;      ///< Whether the output is shifted to suit the metric's threshold.
@@ -27,16 +27,17 @@ struct Plan {
 };
 
 /// The recipes that optimise a metric itself.
-std::vector<Recipe> direct_recipes(const Metric& metric);
+std::vector<BaggedRun> direct_recipes(const Metric& metric);
 
 /// Chooses the recipes for a problem whose predictions are all finite.
-Plan make_plan(const Problem& problem, bool calibrate, const Execution& execution);
+MeanPlan make_plan(const Problem& problem, bool calibrate, const Execution& execution);
 
 /// How many of the best models the bags draw from.
 size_t pool_size(const Problem& problem);
 
 /// Sets the guards by the numbers of rows and models.
-SelectOptions options_for(const Recipe& recipe, const Problem& problem, std::vector<size_t> pool);
+SelectOptions options_for(const BaggedRun& recipe, const Problem& problem,
+                          std::vector<size_t> pool);
 
 /// The rows that have weight, or if a class is rare, as many as would hold twenty times that class.
 size_t count_rows(const Problem& problem);
