@@ -161,7 +161,7 @@ Shift GuardedRidge::shift(Vector coefficients, double trust) const {
   }
   std::ranges::sort(some);
   const auto n_clipped =
-      static_cast<size_t>(kClippedShare * static_cast<double>(some.size()) + 0.5);
+      static_cast<size_t>(std::lround(kClippedShare * static_cast<double>(some.size())));
   return {std::move(coefficients), std::min(some[n_clipped], 0.0),
           std::max(some[some.size() - 1 - n_clipped], 0.0)};
 }

@@ -114,6 +114,7 @@ class LinearFitter {
       medians.push_back(*middle);
     }
     Vector gaps;
+    gaps.reserve(n_models_);
     for (const Vector& model : models) gaps.push_back(mean_gap(model, medians));
     reference_ = static_cast<size_t>(std::ranges::min_element(gaps) - gaps.begin());
     const Vector& reference = models[reference_];

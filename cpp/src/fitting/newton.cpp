@@ -125,6 +125,7 @@ Vector Newton::precondition(Vector gradient) {
 
 Vector Newton::free_direction(const Vector& gradient) {
   std::vector<Vector> changes;
+  changes.reserve(secants_.size());
   for (const Secant& secant : secants_) {
     changes.push_back(plus(penalty_gradient(secant.step), 1, secant.change));
   }

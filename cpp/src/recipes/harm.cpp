@@ -111,7 +111,7 @@ std::optional<Selection> clearly_better_selection(const Ensemble& ensemble, cons
   for (const size_t steps : {kRivalSteps, size_t{1}}) {
     if (!run.has_time_for(2e-9 * static_cast<double>(rows.n_models() * rows.n_cells()))) break;
     caps.steps = steps;
-    const Selection rival = run.select(rows, caps);
+    Selection rival = run.select(rows, caps);
     if (!is_better(rival.score, score_of(ours, rows, run), problem.metric)) break;
     Buffer<double> theirs = blend_of(rival, rows, run);
     if (!leads(theirs, ours, kClearLead, rows, run)) continue;

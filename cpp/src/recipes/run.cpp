@@ -121,6 +121,7 @@ CalibratedLibrary Run::apply(calibration::ModelMaps maps, const Predictions& pre
   const Predictions calibrated = Predictions::models_first(
       cells.data(), n_models, predictions.n_rows(), predictions.n_columns());
   std::vector<ModelView> views;
+  views.reserve(n_models);
   for (size_t model = 0; model < n_models; ++model) views.push_back(calibrated.model(model));
   return {std::move(maps), std::move(cells), predictions.moved_to(std::move(views))};
 }

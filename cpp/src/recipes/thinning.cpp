@@ -38,8 +38,8 @@ std::vector<double> mimic(const Predictions& members, std::span<const double> co
 void thin(Formula& formula, const Problem& problem, Run& run) {
   for (Part& part : formula.parts) {
     const std::vector<size_t> members = members_of(part.counts);
-    std::vector<double> counts;
-    for (const size_t model : members) counts.push_back(part.counts[model]);
+    std::vector<double> counts = part.counts;
+    std::erase(counts, 0.0);
     const double light = kLightShare * std::accumulate(counts.begin(), counts.end(), 0.0);
     if (std::ranges::min(counts) >= light || !run.has_time_for(0)) continue;
 

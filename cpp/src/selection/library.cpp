@@ -78,6 +78,7 @@ Library::Library(const Predictions& predictions, const Truth& truth, const Metri
   if (truth.task == kDensities) {
     densities_ = scaled_densities(exact_, truth.log_scales, team);
     std::vector<ModelView> views;
+    views.reserve(n_models());
     for (size_t model = 0; model < n_models(); ++model) {
       views.push_back(
           {&densities_[model * truth.n_rows], sizeof(double), sizeof(double), Element::float64});

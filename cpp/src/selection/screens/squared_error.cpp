@@ -223,6 +223,7 @@ class GramScreen : public Screen {
       largest_size_ = std::max(largest_size_, sizes_[model]);
     }
     std::vector<size_t> cached;
+    cached.reserve(rows_.size());
     for (const auto& [pick, row] : rows_) cached.push_back(pick);
     for (size_t first = 0; first < cached.size(); first += simd::kMostProducts) {
       const size_t n = std::min(simd::kMostProducts, cached.size() - first);
