@@ -14,7 +14,7 @@ from ensel._inputs.metric import MetricLike
 from ensel._inputs.splits import Rows, Split
 from ensel._output.text import counted
 from ensel._output.warnings import warns_once
-from ensel._selection.folds import Folds, Tested, read_folds
+from ensel._selection.folds import Folds, Outcome, read_folds
 from ensel._selection.select import select
 
 
@@ -165,7 +165,7 @@ def validate(folds: Folds) -> CrossValidation:
     return gather(folds, [folds.test(fold, folds.fit(fold)) for fold in range(len(folds.splits))])
 
 
-def gather(folds: Folds, tests: Sequence[Tested]) -> CrossValidation:
+def gather(folds: Folds, tests: Sequence[Outcome]) -> CrossValidation:
     """Put the folds' results together."""
     rows = np.concatenate([test for _, test in folds.splits])
     order = np.argsort(rows, kind="stable")

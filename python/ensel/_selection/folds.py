@@ -35,7 +35,7 @@ class Fit(NamedTuple):
     cut: Any
 
 
-class Tested(NamedTuple):
+class Outcome(NamedTuple):
     """How a fit did on one fold's test rows."""
 
     score: float
@@ -113,7 +113,7 @@ class Folds:
         tested = self.problem.take(self.splits[fold][1])
         return tested, _cover_gaps(tested)
 
-    def test(self, fold: int, fit: Fit) -> Tested:
+    def test(self, fold: int, fit: Fit) -> Outcome:
         """Predict the fold's test rows, and score them."""
         _, test = self.splits[fold]
         with _blaming(f"the test rows of fold {fold}", test):
@@ -131,7 +131,7 @@ class Folds:
                 f"({error}); if they are too few or of one class, use fewer or stratified folds"
             ) from error
         predicted[gaps] = np.nan
-        return Tested(float(score), predicted, self.as_judged(predicted, fit))
+        return Outcome(float(score), predicted, self.as_judged(predicted, fit))
 
     def as_judged(self, predicted: Floats, fit: Fit) -> Floats:
         """Return the predictions, or the decisions if each fold makes them at a cut of its own."""
