@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from ensel._evidence.gain import Gain, check_level
 from ensel._evidence.stand_ins import MOST_TWINS, StandIns, can_stand_in
-from ensel._evidence.twins import nearest, unit_errors
+from ensel._evidence.twins import nearest, unit_errors, without_gaps
 from ensel._inputs.arguments import Floats, check_flag
 from ensel._inputs.metric import MetricLike
 from ensel._inputs.scoring import score_each
@@ -150,6 +150,8 @@ def contributions(
             f"predictions needs two usable models, so that one can be left out; got {len(usable)}"
         )
     ensemble = folds.fit_all()
+    if options.get("on_invalid") == "fill":
+        problem = without_gaps(problem)
     alone = score_each(
         replace(problem, predictions=problem.predictions.only(usable)), folds.n_threads
     )
@@ -177,7 +179,7 @@ def contributions(
     )
 
     sign = -1 if problem.metric.greater_is_better else 1
-    order = np.lexsort((sign * alone, [-gain.estimate for gain in gains.values()]))
+    order = np.lexsort(np.array([sign * alone, [-gain.estimate for gain in gains.values()]]))
 
     def column(entries: Sequence[Any]) -> dict[Hashable, Any]:
         return {keys[usable[place]]: entries[place] for place in order}

@@ -138,6 +138,7 @@ def frontier(
 
     whole = folds.fit_all()
     fits = {(most := cost_of(whole)): (whole, folds)}
+    caps: list[dict[str, Any]]
     if costs is None:
         caps = [{"max_models": count} for count in _counts_below(most)]
     else:

@@ -57,6 +57,8 @@ class StandIns:
             values_of(whole, models, rows),
             values_of(tested, models, slice(None)),
         )
+        # Any gap in a member is filled from the members alone, as predict does.
+        self._new[np.searchsorted(models, members)] = values_of(tested, members, slice(None))
         self._freedom = _Freedom.of(ensemble)
         self._space = space = _Space.of(ensemble, whole, self._known, self._new)
         self._fitted = self._predict(self._known)
@@ -114,8 +116,9 @@ class StandIns:
         return self._space.leave(enter(new) + shift)
 
     def _mean(self, values: Floats) -> Floats:
-        total: Floats = np.sum(values * self._curvature, axis=-2, keepdims=True)
-        return np.divide(total, self._curvature.sum(axis=0))
+        total = np.sum(values * self._curvature, axis=-2, keepdims=True)
+        mean: Floats = total / self._curvature.sum(axis=0)
+        return mean
 
     def _predict(self, values: Floats, stand_ins: Mapping[int, Floats] | None = None) -> Floats:
         layout = self._ensemble._origin.layout
@@ -148,9 +151,8 @@ class StandIns:
 
 def _calibrates_output(ensemble: Ensemble) -> bool:
     formula = ensemble._native.formula
-    return ensemble.classes is not None and any(
-        s.output is not None for s in (formula, *formula.parts)
-    )
+    maps = formula.output, *(part.output for part in formula.parts)
+    return ensemble.classes is not None and any(own is not None for own in maps)
 
 
 def _sum_to_one(values: Floats) -> bool:
@@ -202,10 +204,9 @@ class _Space:
         if not self.is_logit:
             return values
         chances = values.clip(least_chance, 1 - least_chance)
-        logs = np.log(chances)
-        return logs - (
-            logs.mean(axis=-1, keepdims=True) if self.shares_a_row else np.log1p(-chances)
-        )
+        logs: Floats = np.log(chances)
+        logs -= logs.mean(axis=-1, keepdims=True) if self.shares_a_row else np.log1p(-chances)
+        return logs
 
     def leave(self, values: Floats) -> Floats:
         if self.is_logit:

@@ -1,6 +1,7 @@
 """How alike the models' errors are."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -31,9 +32,17 @@ def values_of(problem: Problem, models: Sequence[int], rows: Any) -> Floats:
     """Return a copy of these models' predictions, as (models, rows, columns)."""
     values = np.array([problem.predictions.models[model][rows] for model in models], np.float64)
     if (is_gap := np.isnan(values)).any():  # As on_invalid="fill" would.
-        medians = np.ma.median(np.ma.masked_array(values, is_gap), axis=0)
-        values = np.where(is_gap, medians.filled(np.nanmedian(values)), values)
+        values[:, is_gap.all(axis=0)] = np.nanmedian(values)
+        values = np.where(np.isnan(values), np.nanmedian(values, axis=0), values)
     return values.reshape(*values.shape[:2], -1)
+
+
+def without_gaps(problem: Problem) -> Problem:
+    """Return a copy in which each NaN is its row's median, to score the models one by one."""
+    given = problem.predictions
+    values = values_of(problem, range(len(given.models)), slice(None))
+    filled = replace(given, models=values.reshape(len(values), -1, *given.row_shape))
+    return replace(problem, predictions=filled)
 
 
 def are_probabilities(values: NDArray[Any]) -> bool:
@@ -70,7 +79,8 @@ def unit_errors(problem: Problem, models: Sequence[int]) -> Floats:
         errors -= np.outer(slopes, target)
     lengths = np.linalg.norm(errors, axis=1, keepdims=True)
     # An error that is constant, but for rounding, goes with no other.
-    return np.divide(errors, lengths, out=np.zeros_like(errors), where=lengths > 1e-9 * sizes)
+    unit: Floats = errors / np.where(lengths > 1e-9 * sizes, lengths, np.inf)
+    return unit
 
 
 def nearest(errors: Floats, count: int) -> tuple[Rows, Floats]:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 import ensel
 from ensel import Contributions, Ensemble, Frontier
-from ensel._evidence.twins import are_probabilities
+from ensel._evidence.twins import are_probabilities, without_gaps
 from ensel._inputs.arguments import Floats
 from ensel._inputs.metric import MetricLike, as_metric
 from ensel._inputs.predictions import find_invalid
@@ -99,6 +99,8 @@ def report(
     check_evidence(metric, scores, contributions, frontier)
     every_model = range(ensemble._origin.layout.n_models)
     problem = read_rows(ensemble, every_model, predictions, y, metric, sample_weight, groups)
+    if ensemble._origin.settings.get("on_invalid") == "fill":
+        problem = without_gaps(problem)
     # Selection may have dropped models that hold NaN.
     invalid = find_invalid(problem.predictions, "drop", problem.sample_weight)
     usable = sorted(set(every_model) - set(invalid))

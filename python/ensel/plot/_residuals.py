@@ -67,12 +67,9 @@ def _read(y: ArrayLike, p: ArrayLike, sample_weight: ArrayLike | None) -> tuple[
     actual, predicted = as_finite_vector("y", y), as_finite_vector("p", p)
     if len(actual) != len(predicted):
         raise ValueError(f"p has {len(predicted)} rows, but y has {len(actual)}")
-    weights = (
-        np.ones(len(actual)) if sample_weight is None else as_weights(sample_weight, len(actual))
-    )
-    return tuple(
-        np.asarray(column, np.float64)[weights > 0] for column in (actual, predicted, weights)
-    )
+    given = as_weights(sample_weight, len(actual))
+    weights = np.ones(len(actual)) if given is None else given
+    return tuple(column[weights > 0] for column in (actual, predicted, weights))
 
 
 def _cloud(predicted: Floats, heights: Floats, weights: Floats, ax: Axes | None) -> Axes:
