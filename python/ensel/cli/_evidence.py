@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from ensel.io import PredictionFiles
 
 _MODELS_SHOWN = 10
+_MOST_ROWS_UNASKED = 100_000  # On more, contributions take several times as long as the folds.
 
 
 class Evidence(NamedTuple):
@@ -76,13 +77,14 @@ def gather(
     problem = files.predictions, files.y, metric
     arguments = _judging.fold_arguments(files.predictions, files, options)
     contributions = frontier = None
-    if len(files.predictions) > 1:
+    is_asked = options.frontier or options.report is not None
+    if len(files.predictions) > 1 and (is_asked or files.n_rows <= _MOST_ROWS_UNASKED):
         with activity("cross-validating the ensemble"):
             contributions = ensel.contributions(*problem, method=fit, **arguments)
     own = fit if contributions is None else contributions.validation
     methods = {"ensemble": own, **_baselines(files, metric)}
     comparison = _judging.compare(methods, files.predictions, files, metric, options)
-    if options.frontier or options.report is not None:
+    if is_asked:
         with activity("cross-validating smaller ensembles"):
             frontier = ensel.frontier(*problem, method=fit, **arguments)
     return Evidence(comparison, contributions, frontier)
