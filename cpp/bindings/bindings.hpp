@@ -57,6 +57,7 @@ auto without_gil(int n_threads, const Call& call) {
 void bind_calibration(py::module_& module);
 void bind_ensemble(py::module_& module);
 void bind_metric(py::module_& module);
+void bind_one_row(py::module_& module);
 void bind_predictions(py::module_& module);
 void bind_recipes(py::module_& module);
 void bind_selection(py::module_& module);

@@ -45,6 +45,12 @@ py::dict to_dict(const VennAbers& map) {
   return py::dict("kind"_a = "venn_abers", "p0"_a = to_dict(map.p0), "p1"_a = to_dict(map.p1));
 }
 
+py::dict to_dict(const MatrixMap& map) {
+  return py::dict("kind"_a = "matrix", "temperature"_a = map.first.temperature,
+                  "from_logits"_a = map.first.from_logits, "weights"_a = map.weights,
+                  "intercepts"_a = map.intercepts);
+}
+
 Curve curve_from(const py::dict& fields) {
   const auto knots = fields["knots"].cast<Doubles>();
   const auto values = fields["values"].cast<Doubles>();
@@ -60,6 +66,11 @@ Map map_from(const py::dict& fields) {
   if (kind == "beta") return BetaMap{number("a"), number("b"), number("c")};
   if (kind == "softmax") return Softmax{number("temperature"), fields["from_logits"].cast<bool>()};
   if (kind == "venn_abers") return VennAbers{curve_from(fields["p0"]), curve_from(fields["p1"])};
+  if (kind == "matrix") {
+    return MatrixMap{{number("temperature"), fields["from_logits"].cast<bool>()},
+                     fields["weights"].cast<std::vector<double>>(),
+                     fields["intercepts"].cast<std::vector<double>>()};
+  }
   if (kind != "sigmoid") throw py::value_error("unknown kind of map");
   return Sigmoid{fields["logit"].cast<bool>(), number("scale"), number("center"), number("slope"),
                  number("intercept")};
@@ -118,6 +129,7 @@ void bind_calibration(py::module_& module) {
       .value("beta", Method::beta)
       .value("temperature", Method::temperature)
       .value("venn_abers", Method::venn_abers)
+      .value("matrix", Method::matrix)
       .finalize();
   py::native_enum<Scores>(module, "Scores", "enum.Enum")
       .value("plain", Scores::plain)

@@ -9,13 +9,17 @@ namespace {
 
 using Maps = std::optional<calibration::ModelMaps>;
 
-Array<double> predict_ensemble(const Ensemble& ensemble, const Predictions& predictions,
-                               int n_threads) {
+/// Also says whether what should be probabilities were.
+std::pair<Array<double>, bool> predict_ensemble(const Ensemble& ensemble,
+                                                const Predictions& predictions, bool fills_gaps,
+                                                int n_threads) {
   Array<double> blend(static_cast<py::ssize_t>(predictions.n_rows() * predictions.n_columns()));
   const std::span out(blend.mutable_data(), static_cast<size_t>(blend.size()));
-  without_gil(n_threads,
-              [&](const Execution& execution) { ensemble.predict(predictions, out, execution); });
-  return blend;
+  const bool is_in_range = without_gil(n_threads, [&](const Execution& execution) {
+    return ensemble.predict(predictions, out, execution,
+                            fills_gaps ? OnInvalid::fill : OnInvalid::raise);
+  });
+  return {blend, is_in_range};
 }
 
 py::bytes described_json(Ensemble ensemble, Description description) {
@@ -80,7 +84,8 @@ void bind_ensemble(py::module_& module) {
       .def_readwrite("trajectory", &Ensemble::trajectory)
       .def_readonly("dropped", &Ensemble::dropped)
       .def_readonly("description", &Ensemble::description)
-      .def("predict", predict_ensemble, "predictions"_a, "n_threads"_a)
+      .def("predict", predict_ensemble, "predictions"_a, "fills_gaps"_a, "n_threads"_a)
+      .def_readonly("fills_gaps", &Ensemble::fills_gaps)
       .def_readonly("cuts", &Ensemble::cuts)
       .def(
           "decide",
@@ -91,6 +96,7 @@ void bind_ensemble(py::module_& module) {
       .def("to_json", described_json, "description"_a)
       .def_static("from_json", &Ensemble::from_json, "text"_a,
                   py::call_guard<py::gil_scoped_release>());
+  bind_one_row(module);
 }
 
 }  // namespace ensel::bindings

@@ -86,10 +86,11 @@ Ensemble run_fit_weights(const Predictions& predictions, const Targets& targets,
 }
 
 Ensemble run_recalibrate(const Ensemble& ensemble, const Predictions& predictions,
-                         const Targets& targets, const Metric& metric,
-                         const calibration::Options& options, int n_threads) {
+                         const Targets& targets, const Metric& metric, const Calibration& options,
+                         int n_threads) {
   return without_gil(n_threads, [&](const Execution& execution) {
-    return recalibrate(ensemble, predictions, targets, metric, options, execution);
+    return options ? recalibrate(ensemble, predictions, targets, metric, *options, execution)
+                   : recalibrate_quantiles(ensemble, predictions, targets, metric, execution);
   });
 }
 

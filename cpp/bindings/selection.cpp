@@ -56,6 +56,7 @@ void bind_selection(py::module_& module) {
   py::native_enum<OnInvalid>(module, "OnInvalid", "enum.Enum")
       .value("RAISE", OnInvalid::raise)
       .value("DROP", OnInvalid::drop)
+      .value("FILL", OnInvalid::fill)
       .finalize();
   module.attr("MAX_STEPS") = kMaxSteps;
   module.attr("MAX_BAGS") = kMaxBags;

@@ -9,12 +9,13 @@ namespace ensel::c {
 calibration::Options read_calibration(const ensel_calibration* calibration) {
   using calibration::Interpolation, calibration::Method, calibration::Scores;
   const ensel_calibration own = read_struct(calibration, "calibration");
-  const Method method = choice(
-      own.method,
-      {Method::platt, Method::isotonic, Method::beta, Method::temperature, Method::venn_abers},
-      "calibration.method");
-  require(own.scores == 0 || method == Method::platt || method == Method::temperature,
-          "calibration.scores is only for ENSEL_PLATT and ENSEL_TEMPERATURE");
+  const Method method = choice(own.method,
+                               {Method::platt, Method::isotonic, Method::beta, Method::temperature,
+                                Method::venn_abers, Method::matrix},
+                               "calibration.method");
+  require(own.scores == 0 || method == Method::platt || method == Method::temperature ||
+              method == Method::matrix,
+          "calibration.scores is only for ENSEL_PLATT, ENSEL_TEMPERATURE and ENSEL_MATRIX");
   require((own.interpolation == 0 && own.decreasing == 0) || method == Method::isotonic,
           "calibration.interpolation and .decreasing are only for ENSEL_ISOTONIC");
   return {method,

@@ -67,7 +67,7 @@ Targets read_targets(const ensel_targets* targets, const Predictions& prediction
 }
 
 OnInvalid read_on_invalid(int on_invalid) {
-  return choice(on_invalid, {OnInvalid::raise, OnInvalid::drop}, "on_invalid");
+  return choice(on_invalid, {OnInvalid::raise, OnInvalid::drop, OnInvalid::fill}, "on_invalid");
 }
 
 Inputs::Inputs(const ensel_predictions* their_predictions, const ensel_targets* their_targets,

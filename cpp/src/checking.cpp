@@ -140,15 +140,22 @@ std::vector<size_t> Checker::verdict(const std::string& user, OnInvalid on_inval
   std::vector<size_t> dropped;
   for (size_t model = 0; model < suspects_.size(); ++model) {
     if (!suspects_[model]) continue;
-    if (auto fault =
-            first_fault(predictions_, model, team, [](double v) { return std::isfinite(v); })) {
+    const auto is_gap = [&](double v) { return on_invalid == OnInvalid::fill && std::isnan(v); };
+    if (auto fault = first_fault(predictions_, model, team,
+                                 [&](double v) { return std::isfinite(v) || is_gap(v); })) {
+      require(on_invalid != OnInvalid::fill, "predictions: ", *fault,
+              ", and only NaN is filled; make it NaN, or remove that model");
       require(on_invalid == OnInvalid::drop, "predictions: ", *fault,
-              "; repair or remove that model (selection can skip it with on_invalid=\"drop\")");
+              "; repair or remove that model (selection can skip it with on_invalid=\"drop\")",
+              fault->find(" holds NaN at ") == std::string::npos
+                  ? ""
+                  : ". An ensemble can also fill gaps, with on_invalid=\"fill\"");
       dropped.push_back(model);
       require(dropped.size() < suspects_.size(),
               "predictions: no model is usable, as each holds NaN or inf; ", *fault);
-    } else if (const auto stray = first_fault(predictions_, model, team,
-                                              [&](double v) { return domain_.holds(v); })) {
+    } else if (const auto stray = first_fault(predictions_, model, team, [&](double v) {
+                 return domain_.holds(v) || is_gap(v);
+               })) {
       refuse("predictions: ", *stray, ", but ", user, " needs ", domain_.rule);
     }
   }

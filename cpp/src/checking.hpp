@@ -59,6 +59,7 @@ class Checker {
   /// Reads and checks every value of a view of the same models.
   void check_all(const Predictions& view, Team& team);
 
+  bool is_suspect(size_t model) const { return suspects_[model]; }
   bool has_suspects() const {
     return std::ranges::any_of(suspects_, [](const std::atomic<bool>& is) { return is.load(); });
   }
@@ -66,7 +67,8 @@ class Checker {
   /// those values replaced. Returns nothing if there is none to mend.
   std::optional<Checked> mend(std::span<const double> weights, Team& team) const;
 
-  /// Returns the models to drop, or throws, naming `user` as what needs the domain.
+  /// Returns the models to drop, or throws, naming `user` as what needs the domain. Under `fill`
+  /// it passes over NaN, which the caller has filled.
   std::vector<size_t> verdict(const std::string& user, OnInvalid on_invalid, Team& team) const;
 
  private:

@@ -85,9 +85,20 @@ struct VennAbers {
   Curve p1;
 };
 
-using Map = std::variant<Sigmoid, Curve, BetaMap, Softmax, VennAbers>;
+/// softmax(weights z + intercepts), where z is the log of what `first` gives, held to 1e-15 or
+/// more.
+struct MatrixMap {
+  Softmax first;
+  std::vector<double> weights;     ///< Classes by classes, row by row.
+  std::vector<double> intercepts;  ///< One a class.
+};
 
-enum class Method { platt, isotonic, beta, temperature, venn_abers };
+/// The most classes that a matrix is fitted for.
+inline constexpr size_t kMaxMatrixClasses = 256;
+
+using Map = std::variant<Sigmoid, Curve, BetaMap, Softmax, VennAbers, MatrixMap>;
+
+enum class Method { platt, isotonic, beta, temperature, venn_abers, matrix };
 
 /// Whether a model's scores are taken as probabilities.
 enum class Scores {
@@ -98,14 +109,14 @@ enum class Scores {
 
 struct Options {
   Method method = Method::platt;
-  Scores scores = Scores::either;  ///< For platt and temperature.
+  Scores scores = Scores::either;  ///< For platt, temperature and matrix.
   IsotonicOptions isotonic = {};
 };
 
 /// The fitted maps of many models.
 ///
 /// A model has one map for values or two classes, of which it reads the last column. For more
-/// classes it has one softmax, or else one map a class, whose results are scaled to sum to 1.
+/// classes it has one softmax or matrix, or one map a class, whose results are scaled to sum to 1.
 /// A model with no map is not read, and predicts NaN.
 class ModelMaps {
  public:

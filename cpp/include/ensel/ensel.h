@@ -103,7 +103,8 @@ enum {
   ENSEL_ISOTONIC = 1,
   ENSEL_BETA = 2,
   ENSEL_TEMPERATURE = 3,
-  ENSEL_VENN_ABERS = 4
+  ENSEL_VENN_ABERS = 4,
+  ENSEL_MATRIX = 5
 };
 enum {
   ENSEL_SCORES_EITHER = 0, /* Probabilities if all of that model's scores lie from 0 to 1. */
@@ -135,7 +136,7 @@ ENSEL_API void ensel_calibrator_free(ensel_calibrator* calibrator);
 
 typedef struct ensel_ensemble ensel_ensemble;
 
-enum { ENSEL_RAISE = 0, ENSEL_DROP = 1 };
+enum { ENSEL_RAISE = 0, ENSEL_DROP = 1, ENSEL_FILL = 2 };
 
 typedef struct ensel_options {
   size_t struct_size;

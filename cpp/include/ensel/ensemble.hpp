@@ -1,7 +1,8 @@
 // A fitted ensemble: how it predicts, how it scored, and its saved form.
 //
 // The numbers that decide a prediction are a Formula, which is checked once, when an Ensemble is
-// made from it. The rest is a record, which is saved and loaded but changes no prediction.
+// made from it. The rest is a record, which is saved and loaded. Of it, only `fills_gaps` bears on
+// `predict`.
 #pragma once
 
 #include <filesystem>
@@ -15,6 +16,7 @@
 #include "ensel/execution.hpp"
 #include "ensel/formula.hpp"
 #include "ensel/predictions.hpp"
+#include "ensel/selection.hpp"
 
 namespace ensel {
 
@@ -52,9 +54,13 @@ class Ensemble {
   void set_names(std::span<const std::string> names);
 
   /// Writes the prediction to `out`, of shape (rows, columns). Give every model, or only the
-  /// members.
-  void predict(const Predictions& predictions, std::span<double> out,
-               const Execution& execution = {}) const;
+  /// members. Under `fill`, a NaN takes the median of the members that have that row and column,
+  /// and one of them must; if `on_invalid` is unset, it follows `fills_gaps`.
+  /// Returns false if the ensemble is of probabilities, and a value lay outside 0 to 1.
+  bool predict(const Predictions& predictions, std::span<double> out,
+               const Execution& execution = {}, std::optional<OnInvalid> on_invalid = {}) const;
+  /// The same for one row, of shape (members, columns), with less to set up.
+  bool predict_one(std::span<const double> row, std::span<double> out) const;
 
   /// The class index of each row of a prediction: the likeliest, or by `threshold` or `cuts`. For
   /// many labels, 0 or 1 for each cell.
@@ -75,6 +81,7 @@ class Ensemble {
   std::vector<double> trajectory;   ///< The score after each.
   std::vector<size_t> dropped;      ///< The models left out by `OnInvalid::drop`. Not saved.
   std::vector<double> cuts;         ///< Between ordered classes, or one for each of many labels.
+  bool fills_gaps = false;          ///< Whether it was fitted under `OnInvalid::fill`.
   Description description;
 
  private:

@@ -84,7 +84,8 @@ struct Formula {
   bool of_probabilities = false;
   std::optional<Linear> linear = {};
   std::optional<Correction> correction = {};
-  std::vector<size_t> rising = {};  ///< If given, each row is sorted into these columns, last.
+  std::vector<size_t> rising = {};   ///< If given, each row is sorted into these columns, last.
+  std::vector<double> offsets = {};  ///< If given, one is added to each column before that.
 };
 
 }  // namespace ensel

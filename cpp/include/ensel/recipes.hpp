@@ -65,4 +65,10 @@ Ensemble recalibrate(const Ensemble& ensemble, const Predictions& predictions,
                      const Targets& targets, const Metric& metric,
                      const calibration::Options& options, const Execution& execution = {});
 
+/// The same for quantiles, whose levels a pinball `metric` gives: each column is shifted by the
+/// conformal quantile of its residuals on these rows, and then each row is sorted.
+Ensemble recalibrate_quantiles(const Ensemble& ensemble, const Predictions& predictions,
+                               const Targets& targets, const Metric& metric,
+                               const Execution& execution = {});
+
 }  // namespace ensel

@@ -19,8 +19,9 @@ namespace ensel {
 inline constexpr size_t kMaxSteps = 1'000'000;
 inline constexpr size_t kMaxBags = 100'000;
 
-/// What to do with a model that holds NaN or infinity.
-enum class OnInvalid { raise, drop };
+/// What to do with a model that holds NaN or infinity. With `fill`, a NaN takes the median of the
+/// models that have that row and column, a row that none has is left out, and infinity is refused.
+enum class OnInvalid { raise, drop, fill };
 
 /// What one bag chose.
 struct Bag {
@@ -74,6 +75,7 @@ struct Selection {
   std::vector<size_t> dropped;      ///< The models left out by `OnInvalid::drop`.
   /// The cuts between ordered classes, or the threshold of each of many labels.
   std::vector<double> cuts = {};
+  bool fills_gaps = false;  ///< Whether it was made under `OnInvalid::fill`.
 
   /// The counts, scaled to sum to 1.
   std::vector<double> weights() const;

@@ -41,6 +41,12 @@ void check(const Softmax& map);
 void evaluate(const Softmax& map, const double* cells, size_t n_rows, size_t n_columns,
               double* out);
 
+MatrixMap fit_matrix(std::span<const double> cells, std::span<const int32_t> labels,
+                     std::span<const double> weights, bool from_logits, Team& team);
+void check(const MatrixMap& map);
+void evaluate(const MatrixMap& map, const double* cells, size_t n_rows, size_t n_columns,
+              double* out);
+
 /// Of one model's maps, as ModelMaps holds them.
 bool needs_probabilities(std::span<const Map> maps);
 void evaluate(std::span<const Map> maps, const double* cells, size_t n_rows, size_t n_columns,

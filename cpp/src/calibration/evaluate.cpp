@@ -8,7 +8,9 @@ namespace {
 void evaluate_column(const Map& any, const double* scores, size_t n, double* out) {
   std::visit(
       [&]<class Kind>(const Kind& map) {
-        if constexpr (!std::is_same_v<Kind, Softmax>) evaluate(map, scores, n, out);
+        if constexpr (!std::is_same_v<Kind, Softmax> && !std::is_same_v<Kind, MatrixMap>) {
+          evaluate(map, scores, n, out);
+        }
       },
       any);
 }
@@ -19,6 +21,7 @@ bool needs_probabilities(std::span<const Map> maps) {
   return std::ranges::any_of(maps, [](const Map& map) {
     if (const auto* sigmoid = std::get_if<Sigmoid>(&map)) return sigmoid->logit;
     if (const auto* softmax = std::get_if<Softmax>(&map)) return !softmax->from_logits;
+    if (const auto* matrix = std::get_if<MatrixMap>(&map)) return !matrix->first.from_logits;
     return std::holds_alternative<BetaMap>(map);
   });
 }
@@ -27,6 +30,9 @@ void evaluate(std::span<const Map> maps, const double* cells, size_t n_rows, siz
               double* out) {
   if (const auto* softmax = std::get_if<Softmax>(&maps[0])) {
     return evaluate(*softmax, cells, n_rows, n_columns, out);
+  }
+  if (const auto* matrix = std::get_if<MatrixMap>(&maps[0])) {
+    return evaluate(*matrix, cells, n_rows, n_columns, out);
   }
   if (n_columns == 1) return evaluate_column(maps[0], cells, n_rows, out);
   Buffer<double> column(n_rows);

@@ -88,8 +88,9 @@ class Suspects {
 
 Scores scores_for(const Options& options) {
   if (options.method == Method::beta) return Scores::probabilities;
-  const bool has_choice = options.method == Method::platt || options.method == Method::temperature;
-  return has_choice ? options.scores : Scores::plain;
+  const bool reads_order =
+      options.method == Method::isotonic || options.method == Method::venn_abers;
+  return reads_order ? Scores::plain : options.scores;
 }
 
 /// Whether each row is of this class.
@@ -126,6 +127,9 @@ struct Fitter {
                        bool are_probabilities) const {
     if (options.method == Method::temperature) {
       return {fit_temperature(cells, labels, weights, !are_probabilities, team)};
+    }
+    if (options.method == Method::matrix) {
+      return {fit_matrix(cells, labels, weights, !are_probabilities, team)};
     }
     std::vector<Map> maps;
     if (n_columns == 1) {
@@ -192,7 +196,11 @@ void predict_all(const ModelMaps& maps, const Predictions& predictions, std::spa
 
 void check_model(std::span<const Map> maps, size_t n_classes) {
   if (maps.empty()) return;
-  const bool is_joint = n_classes <= 2 || std::holds_alternative<Softmax>(maps[0]);
+  const auto* matrix = std::get_if<MatrixMap>(&maps[0]);
+  require(matrix == nullptr || matrix->intercepts.size() == n_classes,
+          "a matrix must have one row for each of the ", n_classes, " classes");
+  const bool is_joint =
+      n_classes <= 2 || matrix != nullptr || std::holds_alternative<Softmax>(maps[0]);
   require(maps.size() == (is_joint ? 1 : n_classes), "a model has ", maps.size(), " maps for ",
           n_classes, " classes");
   for (const Map& map : maps) {
@@ -235,6 +243,9 @@ ModelMaps fit_models(const Predictions& predictions, std::span<const int32_t> la
   require(labels.empty() != values.empty(), "give either labels or values");
   require(values.empty() || (isotonic && n_columns == 1),
           "only an isotonic fit of one column takes values; give labels");
+  require(options.method != Method::matrix || n_classes <= kMaxMatrixClasses,
+          "matrix scaling takes at most ", kMaxMatrixClasses, " classes; got ", n_classes,
+          ". Use temperature scaling");
   check_length("y", labels.size() + values.size(), n_rows);
   check_weights(weights, n_rows, team);
   team.split(labels.size(), kChunk, 0.3, [&](size_t begin, size_t end) {

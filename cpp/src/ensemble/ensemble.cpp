@@ -1,6 +1,7 @@
 #include "ensel/ensemble.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "ensemble/describe.hpp"
@@ -53,8 +54,9 @@ bool blends_probabilities(const Formula& formula, std::string_view metric) {
   const auto entry = std::ranges::find(built_in_metrics(), metric, &MetricEntry::name);
   return entry != built_in_metrics().end() && &entry->domain == &kProbabilities &&
          formula.n_classes <= std::max<size_t>(formula.n_columns, 2) &&
-         !std::ranges::all_of(formula.parts,
-                              [](const Part& part) { return part.models.has_value(); });
+         (formula.linear || !std::ranges::all_of(formula.parts, [](const Part& part) {
+            return part.models.has_value();
+          }));
 }
 
 void Ensemble::set_formula(Formula formula) {
@@ -82,6 +84,11 @@ void Ensemble::set_formula(Formula formula) {
               (columns.size() == formula.n_columns && columns.back() + 1 == columns.size() &&
                std::ranges::adjacent_find(columns) == columns.end()),
           "rising must list each column once");
+  const auto is_offset = [](double offset) { return std::abs(offset) <= 1e200; };
+  require(formula.offsets.empty() ||
+              (formula.offsets.size() == formula.n_columns && formula.n_classes == 0 &&
+               std::ranges::all_of(formula.offsets, is_offset)),
+          "offsets must be one number within 1e200 of zero for each column of values");
 
   std::vector<size_t> members;
   for (size_t model = 0; model < formula.n_models; ++model) {

@@ -18,9 +18,11 @@ inline constexpr size_t kNewestVersion = 2;
 /// on came with version 2, and are left out where they do not apply.
 inline constexpr auto kContents = std::to_array<std::string_view>(
     {"metric", "score", "threshold", "stopped_early", "settings", "classes", "layout", "order",
-     "trajectory", "parts", "output", "cuts", "columns", "linear", "correction", "rising"});
+     "trajectory", "parts", "output", "cuts", "columns", "linear", "correction", "rising",
+     "offsets", "fills_gaps"});
 
-/// A file is in version 1 if it has none of the later fields, and a metric that version 1 knew.
+/// A file is in version 1 if it has none of the later fields, no matrix, and a metric that version
+/// 1 knew.
 inline constexpr size_t kFirstContents = 11;
 inline constexpr auto kFirstMetrics = std::to_array<std::string_view>(
     {"accuracy", "average_precision", "balanced_accuracy", "break_even", "brier",
@@ -37,8 +39,8 @@ inline constexpr auto kColumnKinds =
     std::to_array<std::string_view>({"plain", "many_labels", "soft_labels", "log_densities"});
 
 /// In the order of calibration::Map's alternatives.
-inline constexpr auto kMapKinds =
-    std::to_array<std::string_view>({"sigmoid", "curve", "beta", "softmax", "venn_abers"});
+inline constexpr auto kMapKinds = std::to_array<std::string_view>(
+    {"sigmoid", "curve", "beta", "softmax", "venn_abers", "matrix"});
 
 /// Of the values and not the bytes, so that line ends and indentation are free to change.
 inline std::string checksum(const Json& contents) { return sha256(spell(contents, false)); }

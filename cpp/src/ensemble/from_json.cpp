@@ -55,6 +55,12 @@ Map read_map(const Field& field) {
     field.allow({"kind", "temperature", "from_logits"});
     return Softmax{number("temperature"), field["from_logits"].flag()};
   }
+  if (kind == "matrix") {
+    field.allow({"kind", "temperature", "from_logits", "weights", "intercepts"});
+    return MatrixMap{{number("temperature"), field["from_logits"].flag()},
+                     field["weights"].numbers(),
+                     field["intercepts"].numbers()};
+  }
   if (kind == "venn_abers") {
     field.allow({"kind", "p0", "p1"});
     return VennAbers{read_curve(field["p0"]), read_curve(field["p1"])};
@@ -148,7 +154,8 @@ Formula read_formula(const Field& file) {
           .linear = file.has("linear") ? std::optional(read_linear(file["linear"])) : std::nullopt,
           .correction = file.has("correction") ? std::optional(read_correction(file["correction"]))
                                                : std::nullopt,
-          .rising = file.has("rising") ? read_indices(file["rising"]) : std::vector<size_t>()};
+          .rising = file.has("rising") ? read_indices(file["rising"]) : std::vector<size_t>(),
+          .offsets = file.has("offsets") ? file["offsets"].numbers() : std::vector<double>()};
 }
 
 std::vector<double> read_cuts(const Field& field, const Formula& formula) {
@@ -195,6 +202,7 @@ Ensemble read_ensemble(const Field& file) {
   ensemble.score = file["score"].score();
   ensemble.threshold = file["threshold"].unless_null(&Field::score);
   if (file.has("cuts")) ensemble.cuts = read_cuts(file["cuts"], ensemble.formula());
+  ensemble.fills_gaps = file.has("fills_gaps") && file["fills_gaps"].flag();
   ensemble.stopped_early = file["stopped_early"].flag();
   if (file["order"].is_null() && file["trajectory"].is_null()) return ensemble;
   const size_t last = ensemble.formula().n_models - 1;

@@ -9,6 +9,7 @@
 #include "checking.hpp"
 #include "ensel/ensemble.hpp"
 #include "ensemble/weighing.hpp"
+#include "gaps.hpp"
 #include "reading.hpp"
 #include "require.hpp"
 #include "row_block.hpp"
@@ -23,27 +24,53 @@ bool all_within(std::span<const double> cells, const Domain& domain) {
 
 class Block {
  public:
+  /// `predictions` has every model, or only the members.
   Block(const Ensemble& ensemble, const Predictions& predictions, size_t begin, size_t end,
-        Team& team)
+        OnInvalid on_invalid)
       : formula_(ensemble.formula()),
         members_(ensemble.members()),
         predictions_(predictions),
+        on_invalid_(on_invalid),
         begin_(begin),
         n_rows_(end - begin),
         n_cells_(n_rows_ * formula_.n_columns),
-        memory_((members_.size() + 2) * n_cells_),
-        team_(team) {
-    const bool has_all = predictions.n_models() == formula_.n_models;
-    const RowBlock rows(predictions, begin, end,
+        memory_((members_.size() + 2) * n_cells_) {}
+
+  /// Every member's cells, which must be written before `predict`.
+  std::span<double> given() { return {memory_.data(), members_.size() * n_cells_}; }
+
+  void read() {
+    const bool has_all = predictions_.n_models() == formula_.n_models;
+    const RowBlock rows(predictions_, begin_, begin_ + n_rows_,
                         std::span(members_).first(has_all ? members_.size() : 0));
     for (size_t i = 0; i < members_.size(); ++i) rows.read(given_index(i), member(i).data());
-    const std::span<double> all(memory_.data(), members_.size() * n_cells_);
-    if (all_within(all, formula_.of_probabilities ? kProbabilities : kFinite)) return;
-    for (size_t i = 0; i < members_.size(); ++i) check_member(i, kFinite);
-    for (double& value : all) value = kProbabilities.snapped(value);
   }
 
-  void predict(std::span<double> out) {
+  /// Returns false if what should be probabilities are not.
+  bool predict(std::span<double> out) {
+    const bool is_in_range = admit();
+    combine(out);
+    return is_in_range;
+  }
+
+ private:
+  bool admit() {
+    const Domain& domain = formula_.of_probabilities ? kProbabilities : kFinite;
+    if (all_within(given(), domain)) return true;
+    if (on_invalid_ == OnInvalid::fill) {
+      const std::vector<size_t> empty = fill_cells(given(), members_.size());
+      if (!empty.empty()) {
+        refuse("predictions: every member holds NaN at row ",
+               begin_ + empty[0] / formula_.n_columns,
+               ", so there is nothing to fill it from; leave that row out");
+      }
+    }
+    for (size_t i = 0; i < members_.size(); ++i) check_member(i, kFinite);
+    for (double& value : given()) value = domain.snapped(value);
+    return all_within(given(), domain);
+  }
+
+  void combine(std::span<double> out) {
     if (formula_.columns != Columns::log_densities) return predict_values(out);
     // Scaling each row by its highest density keeps the others from overflowing.
     std::vector<double> highest(member(0).begin(), member(0).end());
@@ -58,7 +85,6 @@ class Block {
     for (size_t i = 0; i < n_cells_; ++i) out[i] = std::log(out[i]) + highest[i];
   }
 
- private:
   void predict_values(std::span<double> out) {
     if (formula_.linear) {
       predict_linear(formula_, members_, reader(formula_.linear->space), out);
@@ -71,6 +97,9 @@ class Block {
               "the weighted sum of the predictions overflows; rescale them");
     }
     calibrate(formula_.output, out);
+    for (size_t i = 0; !formula_.offsets.empty() && i < n_cells_; ++i) {
+      out[i] += formula_.offsets[i % formula_.n_columns];
+    }
     if (!formula_.rising.empty()) sort_rows(out);
   }
 
@@ -124,9 +153,13 @@ class Block {
 
   void check_member(size_t i, const Domain& domain, const char* user = "its calibrator") {
     if (all_within(member(i), domain)) return;
+    // A value that was filled in strays because another member's does.
     Checker checker(predictions_, domain);
-    checker.suspect(given_index(i));
-    checker.verdict(user, OnInvalid::raise, team_);
+    for (size_t other = 0; other < members_.size(); ++other) {
+      if (other == i || on_invalid_ == OnInvalid::fill) checker.suspect(given_index(other));
+    }
+    Team team(Execution{});
+    checker.verdict(user, on_invalid_, team);
   }
 
   // Dividing last keeps whole-number counts exact, as in `weighted_mean`.
@@ -179,17 +212,30 @@ class Block {
   const Formula& formula_;
   const std::vector<size_t>& members_;
   const Predictions& predictions_;
+  OnInvalid on_invalid_;
   size_t begin_;
   size_t n_rows_;
   size_t n_cells_;
   Buffer<double> memory_;  // Each member's cells, a part's, and spare ones.
-  Team& team_;
 };
 
 }  // namespace
 
-void Ensemble::predict(const Predictions& predictions, std::span<double> out,
-                       const Execution& execution) const {
+bool Ensemble::predict_one(std::span<const double> row, std::span<double> out) const {
+  const size_t n_columns = formula_.n_columns;
+  require(row.size() == members_.size() * n_columns && out.size() == n_columns, "row must have ",
+          n_columns, " values for each of the ", members_.size(),
+          " members, and out as many as one");
+  const Predictions view = Predictions::samples_first(row.data(), 1, members_.size(), n_columns);
+  Block block(*this, view, 0, 1, fills_gaps ? OnInvalid::fill : OnInvalid::raise);
+  std::ranges::copy(row, block.given().begin());
+  return block.predict(out);
+}
+
+bool Ensemble::predict(const Predictions& predictions, std::span<double> out,
+                       const Execution& execution, std::optional<OnInvalid> on_invalid) const {
+  const OnInvalid policy = on_invalid.value_or(fills_gaps ? OnInvalid::fill : OnInvalid::raise);
+  require(policy != OnInvalid::drop, "predict cannot drop a member; fill its gaps instead");
   const size_t n_rows = predictions.n_rows();
   const size_t n_columns = formula_.n_columns;
   require(predictions.n_models() == formula_.n_models || predictions.n_models() == members_.size(),
@@ -202,9 +248,13 @@ void Ensemble::predict(const Predictions& predictions, std::span<double> out,
 
   Team team(execution);
   const size_t block = block_rows(n_columns, std::clamp<size_t>(32768 / members_.size(), 64, 1024));
+  std::atomic<bool> is_in_range = true;
   const auto predict_rows = [&](size_t begin, size_t end) {
-    Block(*this, predictions, begin, end, team)
-        .predict(out.subspan(begin * n_columns, (end - begin) * n_columns));
+    Block rows(*this, predictions, begin, end, policy);
+    rows.read();
+    if (!rows.predict(out.subspan(begin * n_columns, (end - begin) * n_columns))) {
+      is_in_range = false;
+    }
   };
   try {
     team.split(n_rows, block, static_cast<double>(members_.size() * n_columns), predict_rows);
@@ -216,6 +266,7 @@ void Ensemble::predict(const Predictions& predictions, std::span<double> out,
     }
     throw;
   }
+  return is_in_range;
 }
 
 }  // namespace ensel

@@ -39,6 +39,13 @@ Json write_fields(const VennAbers& map) {
   return {{"p0", write_fields(map.p0)}, {"p1", write_fields(map.p1)}};
 }
 
+Json write_fields(const MatrixMap& map) {
+  Json fields = write_fields(map.first);
+  fields["weights"] = map.weights;
+  fields["intercepts"] = map.intercepts;
+  return fields;
+}
+
 Json write_maps(const std::optional<ModelMaps>& maps) {
   if (!maps) return nullptr;
   Json models = Json::array();
@@ -138,12 +145,24 @@ Json write_contents(const Ensemble& ensemble) {
   if (formula.linear) contents["linear"] = write_linear(*formula.linear);
   if (formula.correction) contents["correction"] = write_correction(*formula.correction);
   if (!formula.rising.empty()) contents["rising"] = formula.rising;
+  if (!formula.offsets.empty()) contents["offsets"] = formula.offsets;
+  if (ensemble.fills_gaps) contents["fills_gaps"] = true;
   return contents;
 }
 
+bool holds_matrix(const std::optional<ModelMaps>& maps) {
+  return maps && std::ranges::any_of(maps->models(), [](const std::vector<Map>& own) {
+           return std::holds_alternative<MatrixMap>(own[0]);
+         });
+}
+
 /// The oldest version that can hold the contents, so that older readers open what they can.
-size_t version_for(const Json& contents) {
-  if (contents.size() > kFirstContents) return kNewestVersion;
+size_t version_for(const Json& contents, const Formula& formula) {
+  bool has_matrix = holds_matrix(formula.output);
+  for (const Part& part : formula.parts) {
+    has_matrix |= holds_matrix(part.models) || holds_matrix(part.output);
+  }
+  if (has_matrix || contents.size() > kFirstContents) return kNewestVersion;
   const Json& metric = contents.at("metric");
   if (!metric.contains("options") || !metric["options"].is_object()) return 1;
   bool is_known = std::ranges::count(kFirstMetrics, metric.value("name", "")) > 0;
@@ -174,7 +193,7 @@ std::string Ensemble::to_json() const {
   using namespace saving;
   const Json contents = write_contents(*this);
   std::string text =
-      join("{\n  \"format\": \"", kFormat, "\",\n  \"version\": ", version_for(contents));
+      join("{\n  \"format\": \"", kFormat, "\",\n  \"version\": ", version_for(contents, formula_));
   for (const std::string_view key : kContents) {
     if (!contents.contains(key)) continue;
     text += join(",\n  \"", key, "\": ", spell(contents.at(key), true));

@@ -131,6 +131,7 @@ Ensemble fit_weights(const Predictions& predictions, const Targets& targets, con
   Ensemble ensemble = described(
       formula_from(std::move(fit.linear), usable, asked == Constraint::simplex, whole), metric);
   ensemble.dropped = mended.predictions.dropped;
+  ensemble.fills_gaps = options.on_invalid == OnInvalid::fill;
   ensemble.description.settings = settings_of(problem, family, space, fit.penalty);
   Run({}, {}, {}, execution).assess(ensemble, whole);
   return ensemble;

@@ -1,5 +1,4 @@
 // The recommended call: a guarded mean of few models, and a guarded correction to it.
-#include "metrics/options.hpp"
 #include "recipes/brief.hpp"
 #include "recipes/corrector.hpp"
 #include "recipes/excerpt.hpp"
@@ -42,15 +41,6 @@ struct Guided {
   Problem problem;
   std::vector<int32_t> labels;
 };
-
-/// Quantiles are sorted within each row, in the order of their levels.
-std::vector<size_t> rising_columns(const Problem& problem) {
-  if (problem.task() != kQuantiles || problem.metric.function()) return {};
-  const std::vector<double> levels = quantiles_of(problem.metric);
-  std::vector<size_t> columns = all_but(levels.size(), {});
-  std::ranges::stable_sort(columns, {}, [&](size_t column) { return levels[column]; });
-  return columns;
-}
 
 class Blender {
  public:

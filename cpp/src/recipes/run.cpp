@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "ensemble/describe.hpp"
+#include "metrics/options.hpp"
 #include "registry.hpp"
 #include "require.hpp"
 
@@ -32,6 +33,9 @@ Task Problem::task() const {
 Mended mend(Problem& problem, OnInvalid on_invalid, const Execution& execution,
             const Domain* domain) {
   Team team(execution);
+  Filled filled = fill_gaps(problem.predictions, problem.targets, on_invalid, team);
+  problem.predictions = filled.predictions;
+  problem.targets = filled.targets;
   Truth truth = check_targets(problem.predictions, problem.targets, problem.metric, team);
   Checked checked =
       domain == nullptr
@@ -40,7 +44,7 @@ Mended mend(Problem& problem, OnInvalid on_invalid, const Execution& execution,
                               on_invalid, team);
   problem.predictions = checked.view;
   problem.targets.values = truth.values;
-  return {std::move(truth), std::move(checked)};
+  return {std::move(filled), std::move(truth), std::move(checked)};
 }
 
 Run::Run(std::optional<double> time_limit, std::function<void(size_t, size_t)> progress,
@@ -151,6 +155,14 @@ void Run::assess(Ensemble& ensemble, const Problem& problem) {
   ensemble.cuts = alone.cuts;
 }
 
+void Run::calibrate_output(Ensemble& ensemble, const Problem& problem,
+                           const calibration::Options& options) {
+  Formula formula = ensemble.formula();
+  formula.output = fit_maps(problem.of(predict(ensemble, problem.predictions)), options);
+  ensemble.set_formula(std::move(formula));
+  assess(ensemble, problem);
+}
+
 std::vector<int32_t> as_labels(std::span<const double> values) {
   if (!std::ranges::all_of(values, [](double y) { return y == 0 || y == 1; })) return {};
   return {values.begin(), values.end()};
@@ -162,8 +174,10 @@ void check_calibration(const Problem& problem, const calibration::Options& optio
           "turn it off");
   if (problem.has_labels()) return;
   require(problem.n_columns() == 1,
-          "quantiles, or other columns of values, cannot be calibrated; turn it off");
-  constexpr const char* kNames[] = {"Platt", "Isotonic", "Beta", "Temperature", "VennAbers"};
+          "quantiles, or other columns of values, cannot be calibrated so; turn it off. To shift "
+          "quantiles to their levels, use recalibrate(predictions, y, \"conformal\")");
+  constexpr const char* kNames[] = {"Platt",       "Isotonic",  "Beta",
+                                    "Temperature", "VennAbers", "MatrixScaling"};
   require(
       options.method == calibration::Method::isotonic || !as_labels(problem.targets.values).empty(),
       kNames[static_cast<size_t>(options.method)],
@@ -176,6 +190,14 @@ bool holds_only(const Predictions& predictions, const Domain& domain, const Exec
   Checker checker(predictions, domain);
   checker.check_all(predictions, team);
   return !checker.has_suspects();
+}
+
+std::vector<size_t> rising_columns(const Problem& problem) {
+  if (problem.task() != kQuantiles || problem.metric.function()) return {};
+  const std::vector<double> levels = quantiles_of(problem.metric);
+  std::vector<size_t> columns = all_but(levels.size(), {});
+  std::ranges::stable_sort(columns, {}, [&](size_t column) { return levels[column]; });
+  return columns;
 }
 
 Formula empty_formula(const Problem& problem) {

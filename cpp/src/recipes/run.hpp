@@ -4,6 +4,7 @@
 #include "buffer.hpp"
 #include "checking.hpp"
 #include "ensel/recipes.hpp"
+#include "gaps.hpp"
 #include "metrics/truth.hpp"
 #include "require.hpp"
 #include "team.hpp"
@@ -37,12 +38,14 @@ struct Problem {
 
 /// What a mended problem views.
 struct Mended {
+  Filled filled;
   Truth truth;
   Checked predictions;
 };
 
 /// Checks the problem against its metric's domain, or another, and points it at mended copies of
-/// whatever holds harmless faults. Calibration and prediction know nothing of rows of weight 0.
+/// whatever holds harmless faults or gaps. Calibration and prediction know nothing of rows of
+/// weight 0.
 Mended mend(Problem& problem, OnInvalid on_invalid, const Execution& execution,
             const Domain* domain = nullptr);
 
@@ -88,6 +91,9 @@ class Run {
   Selection assess(const Problem& problem);
   /// Sets the ensemble's score and threshold to those of its predictions.
   void assess(Ensemble& ensemble, const Problem& problem);
+  /// Fits the ensemble's last calibration, of which it has none yet, and assesses it.
+  void calibrate_output(Ensemble& ensemble, const Problem& problem,
+                        const calibration::Options& options);
 
   bool stopped_early = false;
 
@@ -112,6 +118,9 @@ std::vector<int32_t> as_labels(std::span<const double> values);
 void check_calibration(const Problem& problem, const calibration::Options& options);
 
 bool holds_only(const Predictions& predictions, const Domain& domain, const Execution& execution);
+
+/// For quantiles, the columns in the order of their levels; otherwise none.
+std::vector<size_t> rising_columns(const Problem& problem);
 
 /// A formula of the problem's shape, with no parts yet.
 Formula empty_formula(const Problem& problem);

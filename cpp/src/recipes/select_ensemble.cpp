@@ -20,15 +20,8 @@ Ensemble with_record(Formula formula, const Selection& selection, const Metric& 
   ensemble.order = selection.order;
   ensemble.trajectory = selection.trajectory;
   ensemble.dropped = selection.dropped;
+  ensemble.fills_gaps = selection.fills_gaps;
   return ensemble;
-}
-
-void calibrate_output(Ensemble& ensemble, const Problem& problem,
-                      const calibration::Options& options, Run& run) {
-  Formula formula = ensemble.formula();
-  formula.output = run.fit_maps(problem.of(run.predict(ensemble, problem.predictions)), options);
-  ensemble.set_formula(std::move(formula));
-  run.assess(ensemble, problem);
 }
 
 }  // namespace
@@ -47,7 +40,7 @@ Ensemble select_ensemble(const Predictions& predictions, const Targets& targets,
   if (calibrations.output) check_calibration(problem, *calibrations.output);
 
   std::optional<Mended> mended;
-  if (calibrations.models || calibrations.output) {
+  if (calibrations.models || calibrations.output || options.on_invalid == OnInvalid::fill) {
     const Domain* domain = calibrations.models ? &kFinite : nullptr;
     mended = mend(problem, options.on_invalid, execution, domain);
   }
@@ -60,23 +53,8 @@ Ensemble select_ensemble(const Predictions& predictions, const Targets& targets,
   if (library) formula.parts[0].models = library->maps.subset(members_of(selection.counts));
 
   Ensemble ensemble = with_record(std::move(formula), selection, metric);
-  if (calibrations.output) calibrate_output(ensemble, problem, *calibrations.output, run);
+  if (calibrations.output) run.calibrate_output(ensemble, problem, *calibrations.output);
   return ensemble;
-}
-
-Ensemble recalibrate(const Ensemble& ensemble, const Predictions& predictions,
-                     const Targets& targets, const Metric& metric,
-                     const calibration::Options& options, const Execution& execution) {
-  Formula bare = ensemble.formula();
-  for (Part& part : bare.parts) {
-    if (!bare.correction) part.output.reset();  // A correction was fitted to what they give.
-  }
-  bare.output.reset();
-  Ensemble result = ensemble;
-  result.set_formula(std::move(bare));
-  Run run({}, {}, {}, execution);
-  calibrate_output(result, {predictions, targets, metric}, options, run);
-  return result;
 }
 
 }  // namespace ensel

@@ -1,6 +1,7 @@
 #include <numeric>
 #include <set>
 
+#include "gaps.hpp"
 #include "registry.hpp"
 #include "require.hpp"
 #include "selection/bagging.hpp"
@@ -156,8 +157,9 @@ Selection select(const Predictions& predictions, const Targets& targets, const M
     report();
   };
   Team team(execution_for(metric, {execution.n_threads, poll}));
-  const Truth truth = check_targets(predictions, targets, metric, team);
-  const Library library(predictions, truth, metric, options.on_invalid, team);
+  const Filled filled = fill_gaps(predictions, targets, options.on_invalid, team);
+  const Truth truth = check_targets(filled.predictions, filled.targets, metric, team);
+  const Library library(filled.predictions, truth, metric, options.on_invalid, team);
   const std::vector<size_t> models =
       with_start(admitted(library, truth, metric, options, team), library, options);
   Search search({library, truth, metric, models}, team);
@@ -165,6 +167,7 @@ Selection select(const Predictions& predictions, const Targets& targets, const M
   Selection selection;
   selection.counts.resize(library.n_models());
   selection.dropped = library.dropped();
+  selection.fills_gaps = options.on_invalid == OnInvalid::fill;
   if (options.bags > 1) {
     select_in_bags(search.contest(), options, pace, team, selection);
   } else {
@@ -189,8 +192,9 @@ std::vector<Bag> select_bags(const Predictions& predictions, const Targets& targ
           options.bags);
   Pace pace{deadline_of(options)};
   Team team(execution_for(metric, execution));
-  const Truth truth = check_targets(predictions, targets, metric, team);
-  const Library library(predictions, truth, metric, options.on_invalid, team);
+  const Filled filled = fill_gaps(predictions, targets, options.on_invalid, team);
+  const Truth truth = check_targets(filled.predictions, filled.targets, metric, team);
+  const Library library(filled.predictions, truth, metric, options.on_invalid, team);
   const std::vector<size_t> models = admitted(library, truth, metric, options, team);
   return run_bags({library, truth, metric, models}, options, first, last, pace, team);
 }

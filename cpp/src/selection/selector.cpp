@@ -1,5 +1,6 @@
 #include <utility>
 
+#include "gaps.hpp"
 #include "registry.hpp"
 #include "require.hpp"
 #include "selection/search.hpp"
@@ -14,8 +15,9 @@ struct Selector::State {
         metric(std::move(given)),
         on_invalid(policy),
         execution(allowed),
-        truth(check_targets(predictions, targets, metric, team)),
-        library(predictions, truth, metric, on_invalid, team),
+        filled(fill_gaps(predictions, targets, on_invalid, team)),
+        truth(check_targets(filled.predictions, filled.targets, metric, team)),
+        library(filled.predictions, truth, metric, on_invalid, team),
         search({library, truth, metric, library.usable()}, team),
         counts(library.n_models()) {}
 
@@ -32,6 +34,7 @@ struct Selector::State {
   Metric metric;
   OnInvalid on_invalid;
   Execution execution;
+  Filled filled;
   Truth truth;
   Library library;
   Search search;
@@ -54,7 +57,10 @@ void Selector::extend(const Predictions& more) {
   Predictions all = old.predictions.followed_by(more);
   Team team(old.execution);
   old.counts.reserve(all.n_models());
-  if (old.library.can_take(more)) {
+  // New models move the medians that fill the old ones' gaps, and their own need the old ones.
+  Checker gaps(more, kFinite);
+  if (old.on_invalid == OnInvalid::fill) gaps.check_all(more, team);
+  if (old.filled.copies.empty() && !gaps.has_suspects() && old.library.can_take(more)) {
     old.library.extend(all, old.metric, old.on_invalid, team);
     old.search.widen(old.library.usable());
     old.predictions = std::move(all);
@@ -137,6 +143,7 @@ Selection Selector::selection() {
   selection.counts.assign(state_->counts.begin(), state_->counts.end());
   selection.order = search.blend().order();
   selection.dropped = dropped();
+  selection.fills_gaps = state_->on_invalid == OnInvalid::fill;
   Blend replay(state_->library.exact(), team);
   for (const size_t model : selection.order) {
     team.checkpoint();

@@ -20,6 +20,7 @@ class Method(enum.Enum):
     beta = 2
     temperature = 3
     venn_abers = 4
+    matrix = 5
 
 class Scores(enum.Enum):
     plain = 0

@@ -63,7 +63,7 @@ def recalibrate(
     predictions: Predictions,
     targets: Targets,
     metric: Metric,
-    options: Options,
+    options: Options | None,
     n_threads: int,
 ) -> Ensemble: ...
 def to_ensemble(

@@ -14,6 +14,7 @@ MAX_BAGS: int
 class OnInvalid(enum.Enum):
     RAISE = 0
     DROP = 1
+    FILL = 2
 
 class Bag:
     def __init__(self, picks: list[int], stopped_early: bool) -> None: ...

@@ -1,10 +1,11 @@
 """The result of a selection."""
 
+import functools
 import math
 import os
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,12 +14,16 @@ from ensel._core import ensemble as native
 from ensel._core import recipes
 from ensel._ensemble import saving
 from ensel._ensemble.first_state import from_first_state
+from ensel._ensemble.one_row import as_rows
 from ensel._ensemble.saving import Origin
-from ensel._inputs.arguments import Floats, check_same_index, count_threads
+from ensel._inputs.arguments import SLACK, Floats, check_choice, check_same_index, count_threads
+from ensel._inputs.gaps import advise_on_gaps
 from ensel._inputs.metric import Metric
-from ensel._inputs.predictions import read_members
+from ensel._inputs.predictions import Predictions, read_members
 from ensel._inputs.problem import Problem, make_problem
+from ensel._output.atomic_write import atomic_write
 from ensel._output.html import notebook_table
+from ensel._output.warnings import warn
 from ensel.calibration._calibrator import Calibrator
 from ensel.calibration._fitting import as_calibrator
 
@@ -116,7 +121,13 @@ class Ensemble:
         """Whether ``patience`` or ``time_limit`` ended the work."""
         return self._native.stopped_early
 
-    def predict(self, predictions: Any, *, n_jobs: int | None = None) -> Floats:
+    def predict(
+        self,
+        predictions: Any,
+        *,
+        on_invalid: Literal["raise", "fill"] | None = None,
+        n_jobs: int | None = None,
+    ) -> Floats:
         """Blend the members' predictions for new rows. Other models are not read.
 
         Parameters
@@ -124,6 +135,10 @@ class Ensemble:
         predictions : array, list, dict or frame
             An array or list of all the models, laid out as for `select`; or a dict or frame that
             has every key of `members`.
+        on_invalid : {"raise", "fill"}, optional
+            With "fill", a NaN, or a member that a dict or frame lacks, takes the median of the
+            members that have that row and column; one of them must. By default, gaps are filled if
+            they were in fitting.
         n_jobs : int, optional
             The most threads to use. By default, every usable CPU.
 
@@ -133,11 +148,55 @@ class Ensemble:
             Probabilities or values, in the shape of one model's.
         """
         n_threads = count_threads(n_jobs)
+        fills = self._native.fills_gaps
+        if on_invalid is not None:
+            fills = check_choice("on_invalid", on_invalid, ("raise", "fill")) == "fill"
         layout = self._origin.layout
-        given = read_members(predictions, layout, self._native.members, self.classes)
-        return self._native.predict(given.native(), n_threads).reshape(-1, *layout.row_shape)
+        given = read_members(predictions, layout, self._native.members, self.classes, fills)
+        blend, is_in_range = self._native.predict(given.native(), fills, n_threads)
+        if not is_in_range:
+            _warn_of_improbable(given)
+        return blend.reshape(-1, *layout.row_shape)
 
-    def decide(self, predictions: Any, *, n_jobs: int | None = None) -> NDArray[Any]:
+    def predict_one(self, row: Any) -> Any:
+        """Blend one row, as `predict` would, in a few microseconds.
+
+        Parameters
+        ----------
+        row : dict, Series or sequence
+            The members' predictions: by their keys in `members`, or in that order. A dict, a list
+            and an array are the quickest.
+
+        Returns
+        -------
+        float or ndarray of float64
+            One number, or one a column.
+
+        Examples
+        --------
+        >>> import ensel
+        >>> ensemble = ensel.select({"low": [0, 1], "high": [2, 3], "far": [9, 9]}, [1, 2], "rmse")
+        >>> ensemble.predict_one({"low": 4, "high": 6}), ensemble.predict_one([0.0, 1.0])
+        (5.0, 0.5)
+        """
+        keys, has_columns = self._row_form
+        result = native.predict_one(self._native, row, keys, has_columns)
+        if result is not None:
+            return result
+        blend = self.predict(as_rows(row, keys), n_jobs=1)[0]
+        return blend if has_columns else float(blend)
+
+    @functools.cached_property
+    def _row_form(self) -> tuple[tuple[Hashable, ...], bool]:
+        return tuple(self.members), bool(self._origin.layout.row_shape)
+
+    def decide(
+        self,
+        predictions: Any,
+        *,
+        on_invalid: Literal["raise", "fill"] | None = None,
+        n_jobs: int | None = None,
+    ) -> NDArray[Any]:
         """Return each new row's class: the likeliest, or by `threshold` or `cuts`.
 
         The arguments are those of `predict`.
@@ -155,7 +214,7 @@ class Ensemble:
         >>> ensemble.decide({"net": [0.7, 0.1]})
         array(['yes', 'no'], dtype='<U3')
         """
-        blend = self.predict(predictions, n_jobs=n_jobs)
+        blend = self.predict(predictions, on_invalid=on_invalid, n_jobs=n_jobs)
         decided = self._native.decide(blend)
         if self.classes is not None:
             return self.classes[decided]
@@ -165,7 +224,7 @@ class Ensemble:
         self,
         predictions: Any,
         y: ArrayLike,
-        method: str | Calibrator,
+        method: str | Calibrator = "conformal",
         sample_weight: ArrayLike | None = None,
         *,
         groups: ArrayLike | None = None,
@@ -181,8 +240,9 @@ class Ensemble:
             As for `predict`, preferably for rows that selection did not see.
         y : array-like of shape (samples,)
             Labels from `classes`, or else values.
-        method : str or calibrator
-            As for `ensel.calibration.calibrate_models`.
+        method : str or calibrator, default "conformal"
+            As for `ensel.calibration.calibrate_models`. "conformal" is for quantiles: it shifts
+            each column by the conformal quantile of its residuals, and then sorts each row.
         sample_weight : array-like of shape (samples,), optional
             Counts: 2 repeats a row, and 0 leaves it out.
         groups : array-like of shape (samples,), optional
@@ -204,10 +264,11 @@ class Ensemble:
         >>> ensemble.recalibrate(new, [10, 20], "isotonic").predict(new)
         array([10., 20.])
         """
-        calibrator = as_calibrator("method", method)
-        n_threads = count_threads(calibrator.n_jobs if n_jobs is None else n_jobs)
-        origin = self._origin
-        given = read_members(predictions, origin.layout, self._native.members, self.classes)
+        is_conformal = isinstance(method, str) and method.lower() == "conformal"
+        calibrator = None if is_conformal else as_calibrator("method", method)
+        n_threads = count_threads(calibrator.n_jobs if calibrator and n_jobs is None else n_jobs)
+        origin, fills = self._origin, self._native.fills_gaps
+        given = read_members(predictions, origin.layout, self._native.members, self.classes, fills)
         # In place of a function, a metric that only decides how y is read.
         metric = origin.metric or Metric("mae" if self.classes is None else "log_loss")
         if not (metric._takes_labels or metric._takes_values):
@@ -216,14 +277,17 @@ class Ensemble:
         if len(problem.y) != given.n_rows:
             raise ValueError(f"predictions has {given.n_rows} rows, but y has {len(problem.y)}")
         if isinstance(predictions, Mapping):
-            predictions = predictions[next(iter(self.members))]
+            predictions = next(predictions[key] for key in self.members if key in predictions)
         check_same_index(predictions=predictions, y=y, sample_weight=sample_weight, groups=groups)
 
-        options = calibrator._options_for(problem.sample_weight)
+        options = calibrator._options_for(problem.sample_weight) if calibrator else None
         result = recipes.recalibrate(self._native, *problem.native(), options, n_threads)
+        advise_on_gaps(problem, "fill" if fills else "raise")
         if origin.metric_options is None:
             result.score = math.nan
-        settings = origin.settings | {"recalibrate": repr(calibrator)}
+        settings = origin.settings | {
+            "recalibrate": repr(calibrator) if calibrator else "conformal"
+        }
         return Ensemble(result, replace(origin, settings=settings))
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -240,6 +304,30 @@ class Ensemble:
             If a name or class is not text, a finite number, a bool, None or a tuple of them.
         """
         saving.write(self._native, self._origin, path)
+
+    def to_onnx(
+        self, path: str | os.PathLike[str], *, dtype: Literal["float32", "float64"] = "float32"
+    ) -> None:
+        """Write `predict` as an ONNX model. This needs the ``onnx`` extra.
+
+        Its input, "predictions", is (rows, members[, columns]), in the order of `members`. Its
+        output, "prediction", is (rows[, columns]). Gaps are filled if they were in fitting, and a
+        row that is still not finite gives NaN.
+
+        Parameters
+        ----------
+        path : str or path-like
+            The file, which is replaced whole or not at all.
+        dtype : {"float32", "float64"}, default "float32"
+            Of the input and output. The work between them is in float64.
+        """
+        from ensel._ensemble.exporting.formula import as_onnx
+
+        saving.check_path(path)
+        check_choice("dtype", dtype, ("float32", "float64"))
+        data = as_onnx(self._native, self._origin, dtype)
+        with atomic_write(path) as file:
+            file.write(data)
 
     def __getstate__(self) -> dict[str, Any]:
         # The JSON goes without names and classes, since it cannot hold all that a pickle can.
@@ -313,6 +401,18 @@ def ensemble_of(fitted: native.Ensemble, problem: Problem, **settings: Any) -> E
     options = None if metric._is_function else metric._options
     layout = problem.predictions.layout
     return Ensemble(fitted, Origin(layout, problem.classes, metric.name, options, record))
+
+
+def _warn_of_improbable(given: Predictions) -> None:
+    for key, model in zip(given.layout.keys, given.models, strict=True):
+        values = model.astype(np.float64)
+        if len(cells := np.argwhere((values < -SLACK) | (values > 1 + SLACK))):
+            warn(
+                f"predictions: model {key!r} holds {values[*cells[0]]:.7g} at row {cells[0, 0]}, "
+                "but the ensemble was fitted to probabilities from 0 to 1; convert scores to "
+                "probabilities"
+            )
+            return
 
 
 def _recorded(setting: Any) -> Any:

@@ -50,7 +50,7 @@ def describe_metric(origin: Origin) -> native.Description:
 
 def write(ensemble: native.Ensemble, origin: Origin, path: str | os.PathLike[str]) -> None:
     """Write the ensemble to a file, or raise and leave the file as it was."""
-    _check_path(path)
+    check_path(path)
     description = describe_metric(origin)
     description.settings = json.dumps(origin.settings)
     description.names = json.dumps(_as_json(origin.layout.names, "model name"))
@@ -69,7 +69,7 @@ def write(ensemble: native.Ensemble, origin: Origin, path: str | os.PathLike[str
 
 def read(path: str | os.PathLike[str]) -> tuple[native.Ensemble, Origin]:
     """Return what a file holds."""
-    _check_path(path)
+    check_path(path)
     with open(path, "rb") as file:
         data = file.read(MAX_BYTES + 1)
     try:
@@ -82,7 +82,8 @@ def read(path: str | os.PathLike[str]) -> tuple[native.Ensemble, Origin]:
         raise ValueError(f"cannot load {os.fsdecode(path)!r}: {error}") from None
 
 
-def _check_path(path: object) -> None:
+def check_path(path: object) -> None:
+    """Refuse what is not a file's name, such as a number, which `open` would take."""
     if not isinstance(path, str | os.PathLike):
         raise TypeError(f"path must be a file's name, as text or a Path; got {type(path).__name__}")
 

@@ -111,9 +111,16 @@ def read_predictions(
 
 
 def read_members(
-    given: Any, layout: Layout, members: Sequence[int], classes: NDArray[Any] | None
+    given: Any,
+    layout: Layout,
+    members: Sequence[int],
+    classes: NDArray[Any] | None,
+    allows_gaps: bool = False,
 ) -> Predictions:
-    """View only these models of new predictions, which must fit the layout."""
+    """View only these models of new predictions, which must fit the layout.
+
+    If gaps are allowed, a member that a dict or frame lacks is all NaN.
+    """
     keys = tuple(layout.keys[member] for member in members)
     columns = column_names(given)
     if columns is not None and layout.names is None:
@@ -122,6 +129,10 @@ def read_members(
         if not set(columns) >= set(indices):
             given, columns = columns_of(given), None
     if columns is not None or isinstance(given, Mapping):
+        present = set(given if columns is None else columns)
+        if allows_gaps and not present.issuperset(keys) and not present.isdisjoint(keys):
+            found = [member for member in members if layout.keys[member] in present]
+            return _with_gaps(read_members(given, layout, found, classes), keys)
         entries = _look_up(given, keys)
     else:
         every = given if isinstance(given, list | tuple) else _read_array(given, layout.model_axis)
@@ -168,7 +179,9 @@ def find_invalid(
     predictions: Predictions, on_invalid: str, weights: NDArray[np.float64] | None = None
 ) -> list[int]:
     """Return the models that hold NaN or infinity in a row that counts, if they may be dropped."""
-    check_choice("on_invalid", on_invalid, ("raise", "drop"))
+    check_choice("on_invalid", on_invalid, ("raise", "drop", "fill"))
+    if on_invalid == "fill":
+        return []
     models = predictions.models
     is_finite = np.ones(len(models), np.bool_)
     step = max(_BLOCK_VALUES * predictions.n_rows // (len(models) * models[0].size), 256)
@@ -248,6 +261,12 @@ def _look_up(given: Any, keys: Names) -> list[Any]:
         if present is not given and present[key] > 1:
             raise ValueError(f"predictions repeats the name {key!r}; give each model its own")
     return [given[key] for key in keys]
+
+
+def _with_gaps(found: Predictions, keys: Names) -> Predictions:
+    by_key = dict(zip(found.layout.keys, found.models, strict=True))
+    absent = np.broadcast_to(np.float32("nan"), found.models[0].shape)
+    return Predictions(tuple(by_key.get(key, absent) for key in keys), keys)
 
 
 def _check_names(names: Iterable[Hashable], own_names: Names | None, n_models: int) -> Names:

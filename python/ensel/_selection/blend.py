@@ -10,6 +10,7 @@ from ensel._core import recipes
 from ensel._ensemble.ensemble import Ensemble, ensemble_of
 from ensel._inputs.advice import advise_on_dropped, advise_on_input
 from ensel._inputs.arguments import Seed, as_seed, count_threads
+from ensel._inputs.gaps import advise_on_gaps
 from ensel._inputs.metric import MetricLike
 from ensel._inputs.problem import read_problem
 from ensel._output.progress import ProgressOption
@@ -31,7 +32,7 @@ def blend(
     classes: ArrayLike | None = None,
     names: Iterable[Hashable] | None = None,
     model_axis: int = 1,
-    on_invalid: Literal["raise", "drop"] = "raise",
+    on_invalid: Literal["raise", "drop", "fill"] = "raise",
     n_jobs: int | None = None,
     random_state: Seed = 0,
     progress: ProgressOption = False,
@@ -78,6 +79,7 @@ names, model_axis, on_invalid, n_jobs, random_state, progress
         fitted = recipes.blend(
             *problem.native(), options, bag_runner(problem, n_threads), log, n_threads
         )
+    advise_on_gaps(problem, on_invalid)
     advise_on_dropped(problem, fitted.dropped)
     advise_on_input(problem, fitted.dropped)
     return ensemble_of(fitted, problem, method="blend", **settings)

@@ -10,6 +10,7 @@ from ensel._core import recipes
 from ensel._ensemble.ensemble import SPACES, Ensemble, ensemble_of
 from ensel._inputs.advice import advise_on_dropped, advise_on_input
 from ensel._inputs.arguments import check_choice, check_flag, check_number, count_threads
+from ensel._inputs.gaps import advise_on_gaps
 from ensel._inputs.metric import MetricLike
 from ensel._inputs.problem import read_problem
 from ensel._output.warnings import warn
@@ -30,7 +31,7 @@ def fit_weights(
     classes: ArrayLike | None = None,
     names: Iterable[Hashable] | None = None,
     model_axis: int = 1,
-    on_invalid: Literal["raise", "drop"] = "raise",
+    on_invalid: Literal["raise", "drop", "fill"] = "raise",
     n_jobs: int | None = None,
 ) -> Ensemble:
     """Find the weights, one a model, that give the least squared, log, absolute or pinball loss.
@@ -85,6 +86,7 @@ def fit_weights(
         as_on_invalid(on_invalid),
         n_threads,
     )
+    advise_on_gaps(problem, on_invalid)
     advise_on_dropped(problem, fitted.dropped)
     advise_on_input(problem, fitted.dropped)
     settings = json.loads(fitted.description.settings)

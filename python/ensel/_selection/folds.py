@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ensel._ensemble.ensemble import Ensemble
 from ensel._inputs.arguments import (
     Floats,
     as_array,
@@ -18,6 +19,7 @@ from ensel._inputs.arguments import (
     check_same_index,
     count_threads,
 )
+from ensel._inputs.gaps import advise_on_gaps, empty_rows
 from ensel._inputs.metric import Metric, MetricLike
 from ensel._inputs.predictions import Predictions, find_invalid
 from ensel._inputs.problem import Problem, read_problem
@@ -176,6 +178,8 @@ class Folds:
         return Fit(fitted, cut)
 
     def _predict(self, fitted: Any, predictions: Predictions, rows: Rows) -> Floats:
+        if isinstance(fitted, Ensemble) and fitted._native.fills_gaps:
+            _stand_in_for_members(predictions, fitted._native.members)
         result = fitted.predict(self._as_given(predictions), **self._features(rows))
         predicted = as_real_array("the result of method's predict", result)
         expected = (len(rows), *predictions.row_shape)
@@ -233,10 +237,13 @@ def read_folds(
     if names is not None:
         options["names"] = problem.predictions.names
     is_keyed = names is None and problem.predictions.names is not None
-    invalid = find_invalid(
-        problem.predictions, options.get("on_invalid", "raise"), problem.sample_weight
-    )
+    on_invalid = options.get("on_invalid", "raise")
+    invalid = find_invalid(problem.predictions, on_invalid, problem.sample_weight)
     splits = _splits_for(cv, groups, problem, seed)
+    if on_invalid == "fill":
+        advise_on_gaps(problem, on_invalid)
+        empty = empty_rows(problem.predictions.models)
+        splits = [(a[~np.isin(a, empty)], b[~np.isin(b, empty)]) for a, b in splits]
     return Folds(problem, method, options, features, invalid, is_keyed, splits)
 
 
@@ -275,6 +282,17 @@ def _cover_gaps(part: Problem) -> Rows:
             model[rows[lacks]] = model[np.argmax(weights > 0)]
         is_gap |= lacks
     return rows[is_gap]
+
+
+def _stand_in_for_members(predictions: Predictions, members: list[int]) -> None:
+    """Fill the rows that no member has from all the models, so that they can be tested."""
+    models = predictions.models
+    rows = empty_rows(models[member] for member in members)
+    if len(rows) == 0:
+        return
+    median = np.nanmedian([model[rows] for model in models], axis=0)
+    own = np.array([models[member][rows] for member in members])
+    models[members[0]][rows] = np.where(np.isnan(own).all(axis=0), median, own[0])
 
 
 def _read_features(features: Any, n_rows: int) -> Any:

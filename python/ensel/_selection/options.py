@@ -18,7 +18,11 @@ from ensel._inputs.predictions import Layout
 from ensel._output.progress import Progress, ProgressOption
 from ensel._selection.start import Start, as_start
 
-_ON_INVALID = {"raise": native.OnInvalid.RAISE, "drop": native.OnInvalid.DROP}
+_ON_INVALID = {
+    "raise": native.OnInvalid.RAISE,
+    "drop": native.OnInvalid.DROP,
+    "fill": native.OnInvalid.FILL,
+}
 _MAX_MODELS = 2**31 - 1
 
 

@@ -9,6 +9,7 @@ from ensel._core import recipes
 from ensel._ensemble.ensemble import Ensemble, ensemble_of
 from ensel._inputs.advice import advise_on_selection
 from ensel._inputs.arguments import Seed, as_seed, count_threads
+from ensel._inputs.gaps import advise_on_gaps
 from ensel._inputs.metric import MetricLike
 from ensel._inputs.problem import read_problem
 from ensel._output.progress import ProgressOption
@@ -44,7 +45,7 @@ def select(
     classes: ArrayLike | None = None,
     names: Iterable[Hashable] | None = None,
     model_axis: int = 1,
-    on_invalid: Literal["raise", "drop"] = "raise",
+    on_invalid: Literal["raise", "drop", "fill"] = "raise",
     n_jobs: int | None = None,
     random_state: Seed = 0,
     progress: ProgressOption = False,
@@ -86,8 +87,8 @@ def select(
     bootstrap : bool, default False
         Whether each bag also resamples the rows.
     calibrate : str or calibrator, optional
-        Calibrate each model first: "platt", "isotonic", "beta", "temperature", "venn_abers" or an
-        unfitted calibrator from `ensel.calibration`.
+        Calibrate each model first: "platt", "isotonic", "beta", "temperature", "venn_abers",
+        "matrix" or an unfitted calibrator from `ensel.calibration`.
     calibrate_output : str or calibrator, optional
         Calibrate the blend last, likewise.
     max_models : int, optional
@@ -107,8 +108,10 @@ def select(
         One name for each model of an array or list.
     model_axis : {1, 0}, default 1
         The axis of an array that runs over the models, here and in `Ensemble.predict`.
-    on_invalid : {"raise", "drop"}, default "raise"
-        Whether a model that holds NaN or infinity is an error, or is left out with a warning.
+    on_invalid : {"raise", "drop", "fill"}, default "raise"
+        Whether a model that holds NaN or infinity is an error, or is left out with a warning. With
+        "fill", a NaN takes the median of the models that have that row and column, and a row that
+        none has is left out with a warning.
     n_jobs : int, optional
         The most threads to use. By default, every usable CPU. No result depends on it.
     random_state : int, Generator, RandomState or None, default 0
@@ -162,5 +165,6 @@ def select(
             bag_runner(problem, n_threads) if bags > 1 else None,
             n_threads,
         )
+    advise_on_gaps(problem, on_invalid)
     advise_on_selection(problem, fitted.dropped)
     return ensemble_of(fitted, problem, **settings)

@@ -20,6 +20,7 @@ from ensel._inputs.arguments import (
     check_same_index,
     count_threads,
 )
+from ensel._inputs.gaps import advise_on_gaps
 from ensel._inputs.metric import MetricLike
 from ensel._inputs.predictions import Predictions, check_class_columns, read_predictions
 from ensel._inputs.problem import Problem, read_problem
@@ -57,7 +58,7 @@ class Selector:
         classes: ArrayLike | None = None,
         names: Iterable[Hashable] | None = None,
         model_axis: int = 1,
-        on_invalid: Literal["raise", "drop"] = "raise",
+        on_invalid: Literal["raise", "drop", "fill"] = "raise",
         n_jobs: int | None = None,
     ) -> None:
         policy, n_threads = as_on_invalid(on_invalid), count_threads(n_jobs)
@@ -75,6 +76,7 @@ class Selector:
         self._is_busy = False
         for model in picks:
             self._engine.add(model)
+        advise_on_gaps(problem, on_invalid)
         advise_on_selection(problem, self._engine.dropped())
 
     def extend(self, predictions: Any, names: Iterable[Hashable] | None = None) -> None:

@@ -4,6 +4,7 @@ from ensel._pickles import publish as _publish
 from ensel.calibration._beta import Beta
 from ensel.calibration._isotonic import Isotonic
 from ensel.calibration._logistic_correction import logistic_correction
+from ensel.calibration._matrix import MatrixScaling
 from ensel.calibration._models import CalibratedModels, calibrate_models
 from ensel.calibration._pav import pav
 from ensel.calibration._platt import Platt
@@ -15,6 +16,7 @@ __all__ = [
     "Beta",
     "CalibratedModels",
     "Isotonic",
+    "MatrixScaling",
     "Platt",
     "Reliability",
     "Temperature",

@@ -13,6 +13,7 @@ from ensel._inputs.predictions import Predictions
 from ensel.calibration._beta import Beta
 from ensel.calibration._calibrator import Calibrator
 from ensel.calibration._isotonic import Isotonic
+from ensel.calibration._matrix import MatrixScaling
 from ensel.calibration._platt import Platt
 from ensel.calibration._temperature import Temperature
 from ensel.calibration._venn_abers import VennAbers
@@ -23,6 +24,7 @@ _NAMED: dict[str, Callable[[], Calibrator]] = {
     "beta": Beta,
     "temperature": Temperature,
     "venn_abers": VennAbers,
+    "matrix": MatrixScaling,
 }
 
 

@@ -120,8 +120,8 @@ def calibrate_models(
     predictions, y, sample_weight, classes, names, model_axis, n_jobs
         As for `ensel.select`.
     method : str or calibrator
-        "platt", which is ``Platt(logit="auto")``, "isotonic", "beta", "temperature" or
-        "venn_abers"; or an unfitted calibrator, which is not changed.
+        "platt", which is ``Platt(logit="auto")``, "isotonic", "beta", "temperature",
+        "venn_abers" or "matrix"; or an unfitted calibrator, which is not changed.
 
     Returns
     -------

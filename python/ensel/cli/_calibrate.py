@@ -20,7 +20,7 @@ EXAMPLE = """examples:
   ensel calibrate oof_svm.csv --target label --method isotonic --output svm.json
   ensel calibrate holdout_*.csv --ensemble ensemble.json --output calibrated.json"""
 
-_METHODS = ("platt", "isotonic", "beta", "temperature", "venn_abers")
+_METHODS = ("platt", "isotonic", "beta", "temperature", "venn_abers", "matrix")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

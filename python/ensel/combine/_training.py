@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 import ensel
-from ensel._inputs.arguments import Floats, Seed, as_seed
+from ensel._inputs.arguments import Floats, Seed, as_seed, check_choice
 from ensel._inputs.problem import read_problem
 from ensel.combine._combination import Combination, Rule, as_one_model, as_values
 
@@ -54,6 +54,8 @@ class Training:
             raise self.refuse("takes one class or value a row; use ensel.select or ensel.blend")
         self.problem, self.metric = problem, problem.metric
         self.layout = problem.predictions.layout
+        on_invalid = inputs.get("on_invalid", "raise")
+        check_choice("on_invalid", on_invalid, ("raise", "drop"))
         # The selector checks the values, drops models and gives advice exactly as select does.
         selector = ensel.Selector(
             predictions,
@@ -64,7 +66,7 @@ class Training:
             classes=classes,
             names=self.layout.names,
             model_axis=axis,
-            on_invalid=inputs.get("on_invalid", "raise"),
+            on_invalid=on_invalid,
             n_jobs=self.n_jobs,
         )
         self.models = np.flatnonzero(np.isfinite(selector.scores()))

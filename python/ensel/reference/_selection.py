@@ -36,6 +36,16 @@ def _tied_with_lowest(losses: ArrayLike, scale: float) -> Array:
     return np.flatnonzero(np.isfinite(values) & (values - lowest <= TIE_TOLERANCE * size))
 
 
+def _filled(predictions: ArrayLike, sample_weight: ArrayLike | None) -> tuple[Array, Array]:
+    """Return the predictions without gaps, and weights of 0 for the rows that no model has."""
+    values = np.asarray(predictions)
+    is_empty = np.isnan(values).all(axis=1, keepdims=True)
+    median = np.nanmedian(np.where(is_empty, 1, values), axis=1, keepdims=True)
+    counts = ~is_empty.reshape(len(values), -1).any(axis=1)
+    weights = counts * np.asarray(1.0 if sample_weight is None else sample_weight)
+    return np.where(np.isnan(values), median, values), weights
+
+
 def select(
     predictions: ArrayLike,
     y: ArrayLike | None,
@@ -51,6 +61,7 @@ def select(
     budget: float = np.inf,
     sample_weight: ArrayLike | None = None,
     groups: ArrayLike | None = None,
+    on_invalid: Literal["raise", "fill"] = "raise",
     **options: Any,
 ) -> Selection:
     """Add, step by step, the model that helps most.
@@ -77,6 +88,8 @@ def select(
     max_models, costs, budget : optional
         Consider only the models that leave the members no more numerous, or costly, than this.
     sample_weight, groups : array of shape (samples,), optional
+    on_invalid : {"raise", "fill"}
+        With "fill", a NaN takes the median over the models, and a row that none has is left out.
     **options
         The metric's options, as for `score`.
 
@@ -85,6 +98,8 @@ def select(
     >>> select([[1, -1], [1, -1]], [0, 0], "rmse", steps=3).weights
     array([0.5, 0.5])
     """
+    if on_invalid == "fill":
+        predictions, sample_weight = _filled(predictions, sample_weight)
     contest = Contest(predictions, y, metric, sample_weight, groups, options)
     models, squared_error = contest.models, contest.squared_error
     sign = 1 if metric in LOSSES else -1

@@ -13,7 +13,7 @@ from ensel._output.progress import Progress
 from ensel._output.warnings import warn
 from ensel._training.outputs import made_finite, read_output
 from ensel._training.progress import ProgressBar
-from ensel.calibration import Beta, Isotonic, Platt, Temperature, VennAbers
+from ensel.calibration import Beta, Isotonic, MatrixScaling, Platt, Temperature, VennAbers
 from ensel.sklearn._candidates import check_candidate, with_inputs_of
 from ensel.sklearn._data import read_data, router_for
 from ensel.sklearn._training import describe_unseen, fit_folds, pool, refit_models, unseen_classes
@@ -31,8 +31,8 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator): 
     estimator : classifier
         Its scores come from ``predict_proba``, or else from ``decision_function``.
     method : str or calibrator, default "platt"
-        "platt", "isotonic", "beta", "temperature", "venn_abers" or an unfitted calibrator from
-        `ensel.calibration`. "platt" takes the logit of probabilities.
+        "platt", "isotonic", "beta", "temperature", "venn_abers", "matrix" or an unfitted
+        calibrator from `ensel.calibration`. "platt" takes the logit of probabilities.
     cv : int, splitter, (train, test) pairs or "prefit", default 3
         A count gives shuffled, stratified folds. With "prefit" only the calibrator is fitted, and
         `fit` takes rows that the classifier has not seen.
@@ -147,6 +147,7 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator): 
                 "beta": Beta(n_jobs=n_jobs),
                 "temperature": Temperature(from_logits=margins, n_jobs=n_jobs),
                 "venn_abers": VennAbers(n_jobs=n_jobs),
+                "matrix": MatrixScaling(from_logits=margins, n_jobs=n_jobs),
             }
             name = method.lower() if isinstance(method, str) else method
             method = by_name[check_choice("method", name, by_name)]

@@ -1,0 +1,102 @@
+// A new last step for a fitted ensemble: a calibrator, or a shift of each quantile.
+#include <cmath>
+
+#include "metrics/options.hpp"
+#include "recipes/run.hpp"
+#include "registry.hpp"
+#include "sort.hpp"
+
+namespace ensel {
+namespace {
+
+struct CountedResidual {
+  double value;
+  double weight;
+};
+
+Ensemble without_output(Ensemble ensemble) {
+  Formula bare = ensemble.formula();
+  for (Part& part : bare.parts) {
+    if (!bare.correction) part.output.reset();  // A correction was fitted to what they give.
+  }
+  bare.output.reset();
+  bare.offsets.clear();
+  ensemble.set_formula(std::move(bare));
+  return ensemble;
+}
+
+/// The members alone, with their gaps filled as `predict` would.
+Filled members_rows(const Ensemble& ensemble, const Predictions& predictions,
+                    const Targets& targets, Team& team) {
+  const bool has_all = predictions.n_models() == ensemble.formula().n_models;
+  return fill_gaps(has_all ? predictions.subset(ensemble.members()) : predictions, targets,
+                   ensemble.fills_gaps ? OnInvalid::fill : OnInvalid::raise, team);
+}
+
+/// Of n residuals, the one of rank (n + 1) level, rounded away from the middle. Weights count rows,
+/// unless they average under 1: then they only say how the rows compare.
+double conformal_quantile(std::vector<CountedResidual> residuals, double level, Team& team) {
+  sort_by_value<CountedResidual>(residuals, team);
+  double total = 0;
+  for (const CountedResidual& residual : residuals) total += residual.weight;
+  const double unit = std::min(total / static_cast<double>(residuals.size()), 1.0);
+  constexpr double kRounding = 1e-6;
+  const double place = (total / unit + 1) * level;
+  double rank = level < 0.5 ? std::floor(place + kRounding) : std::ceil(place - kRounding);
+  for (const CountedResidual& residual : residuals) {
+    rank -= residual.weight / unit;
+    if (rank <= kRounding) return residual.value;
+  }
+  return residuals.back().value;
+}
+
+}  // namespace
+
+Ensemble recalibrate(const Ensemble& ensemble, const Predictions& predictions,
+                     const Targets& targets, const Metric& metric,
+                     const calibration::Options& options, const Execution& execution) {
+  Team team(execution);
+  const Filled rows = members_rows(ensemble, predictions, targets, team);
+  Ensemble result = without_output(ensemble);
+  Run({}, {}, {}, execution)
+      .calibrate_output(result, {rows.predictions, rows.targets, metric}, options);
+  return result;
+}
+
+Ensemble recalibrate_quantiles(const Ensemble& ensemble, const Predictions& predictions,
+                               const Targets& targets, const Metric& metric,
+                               const Execution& execution) {
+  Team team(execution);
+  const Filled rows = members_rows(ensemble, predictions, targets, team);
+  Problem problem{rows.predictions, rows.targets, metric};
+  require(!metric.function() && entry_of(metric).stand_in == Loss::pinball &&
+              (problem.task() & (kQuantiles | kRegression)) != 0,
+          "only quantiles of one target, fitted under pinball, can be shifted to their levels; "
+          "name a calibrator, such as \"isotonic\"");
+  const std::vector<double> levels = quantiles_of(metric);
+  require(levels.size() == problem.n_columns(), "pinball has ", levels.size(),
+          " quantiles, but predictions has ", problem.n_columns(), " columns a model");
+  const Mended mended = mend(problem, OnInvalid::raise, execution);
+
+  Ensemble result = without_output(ensemble);
+  Formula formula = result.formula();
+  formula.rising.clear();
+  result.set_formula(formula);
+  Run run({}, {}, {}, execution);
+  const Buffer<double> blend = run.predict(result, problem.predictions);
+  for (size_t column = 0; column < levels.size(); ++column) {
+    std::vector<CountedResidual> residuals;
+    for (size_t row = 0; row < problem.n_rows(); ++row) {
+      team.checkpoint_every(row);
+      const double residual = problem.targets.values[row] - blend[row * levels.size() + column];
+      if (problem.weight(row) > 0) residuals.push_back({residual, problem.weight(row)});
+    }
+    formula.offsets.push_back(conformal_quantile(std::move(residuals), levels[column], team));
+  }
+  formula.rising = rising_columns(problem);
+  result.set_formula(std::move(formula));
+  run.assess(result, problem);
+  return result;
+}
+
+}  // namespace ensel

@@ -1,0 +1,1 @@
+"""An ensemble's formula as an ONNX graph."""

@@ -1,0 +1,36 @@
+"""The rows that ``on_invalid="fill"`` cannot fill."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ensel._inputs.problem import Problem
+from ensel._output.warnings import warn
+
+
+def empty_rows(models: Iterable[NDArray[Any]]) -> NDArray[np.intp]:
+    """Return the rows in some column of which every model holds NaN."""
+    first, *others = models
+    cells = np.nonzero(np.isnan(first))
+    for model in others:
+        if len(cells[0]) == 0:
+            break
+        is_gap = np.isnan(model[cells])
+        cells = tuple(index[is_gap] for index in cells)
+    return np.unique(cells[0])
+
+
+def advise_on_gaps(problem: Problem, on_invalid: str) -> None:
+    """Warn of rows that would have counted, but are left out since no model has them."""
+    if on_invalid != "fill":
+        return
+    rows = empty_rows(problem.predictions.models)
+    if problem.sample_weight is not None:
+        rows = rows[problem.sample_weight[rows] > 0]
+    if len(rows) > 0:
+        warn(
+            f"left out {len(rows):,} of {len(problem.y):,} rows, in which every model holds NaN; "
+            f"the first is row {rows[0]}"
+        )

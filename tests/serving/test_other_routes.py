@@ -1,0 +1,170 @@
+"""ONNX and predict_one give what predict does, for every kind of ensemble."""
+
+import functools
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import ensel
+from ensel.calibration import Isotonic, MatrixScaling, Temperature
+from support import ensembles
+from support.skilled_models import METRICS, make_library
+from support.targets import EACH_TARGET, make_inputs
+
+CALIBRATORS = [*ensembles.METHODS, "isotonic", "matrix"]
+CALIBRATORS += [Temperature(from_logits=True), MatrixScaling(from_logits=True)]
+SPACES = ["value", "logit", "log", "rank"]
+
+
+def library(form, n_rows=200):
+    p, y = make_library("binary" if form == "two columns" else form, n_rows)
+    return (np.stack([1 - p, p], axis=2) if form == "two columns" else p), y
+
+
+def calibrated(form, method):
+    p, y = library(form)
+    return ensel.select(p, y, "log_loss", calibrate=method, calibrate_output=method, steps=5), p
+
+
+def linear(form, space, metric):
+    p, y = library(form)
+    if form == "regression":
+        p, y = np.abs(p), np.abs(y)
+    return ensel.fit_weights(p, y, metric, space=space), p
+
+
+def corrected(form, metric, as_scores=False):
+    p, y = library(form, 1500)
+    p = np.abs(p) * 0.7 if form == "regression" else 5 * p if as_scores else p
+    if form == "multiclass":
+        p = p * [3, 1, 1] / (p @ [3, 1, 1])[..., None]
+    return ensel.blend(p, np.abs(y), metric), p
+
+
+def of_target(case):
+    p, y, rows = make_inputs(case, 600, 6)
+    return ensel.blend(p, y, ensel.Metric(case.name, **case.options), **rows), p
+
+
+def quantiles_with_gaps():
+    p, y = make_library("regression", 1500)
+    p = p[..., None] + np.array([0.2, -0.2, 0])
+    p[np.random.default_rng(0).random(p.shape[:2]) < np.array([0, 0.3, 0.3, 0.3, 0.3])] = np.nan
+    metric = ensel.Metric("pinball", quantiles=[0.9, 0.1, 0.5])
+    return ensel.blend(p, y, metric, on_invalid="fill").recalibrate(p, y), p
+
+
+def in_parts(n_columns):
+    return ensembles.every_calibrator(n_columns), ensembles.rows(n_columns, seed=1)[0]
+
+
+CLASSES = ["binary", "two columns", "multiclass"]
+CORRECTED = [(corrected, form, "log_loss") for form in CLASSES]
+CORRECTED += [(corrected, "regression", metric) for metric in ("rmse", "rmsle")]
+CORRECTED += [(corrected, "binary", "roc_auc", True), (quantiles_with_gaps,)]
+KINDS = [
+    *((calibrated, form, method) for form in CLASSES for method in CALIBRATORS),
+    *((linear, form, space, "log_loss") for form in CLASSES for space in SPACES),
+    *((linear, form, "value", "brier") for form in CLASSES),
+    *((linear, "regression", space, "rmse") for space in ("value", "rank")),
+    (linear, "regression", "log", "rmsle"),
+    *((in_parts, n_columns) for n_columns in (None, 1, 2, 3)),
+    *((of_target, case) for case in EACH_TARGET),
+    *CORRECTED,
+]
+
+
+def name_of(kind):
+    return "-".join([kind[0].__name__, *(str(getattr(part, "task", part)) for part in kind[1:])])
+
+
+@pytest.fixture(scope="module", params=KINDS, ids=name_of)
+def fitted(request):
+    make, *arguments = request.param
+    ensemble, p = make(*arguments)
+    if request.param in CORRECTED:
+        assert not ensemble._native.formula.is_mean
+    return ensemble, p
+
+
+def run_onnx(ensemble, members, path, **options):
+    onnx, runtime = pytest.importorskip("onnx"), pytest.importorskip("onnxruntime")
+    ensemble.to_onnx(path, **options)
+    onnx.checker.check_model(path, full_check=True)
+    settings = runtime.SessionOptions()
+    settings.intra_op_num_threads = 1
+    return runtime.InferenceSession(path, settings).run(None, {"predictions": members})[0]
+
+
+def test_onnx_agrees_with_predict(fitted, tmp_path):
+    ensemble, p = fitted
+    # Shuffled models make rows that the fit never saw, between and beyond the curves' knots.
+    p = np.concatenate([p, p[:, ::-1]]).astype(np.float32)
+    ours = run_onnx(ensemble, p[:, ensemble._native.members], tmp_path / "e.onnx")
+    np.testing.assert_allclose(ours, ensemble.predict(p), rtol=1e-6, atol=1e-6)
+
+
+def test_one_row_agrees_with_predict(fitted):
+    ensemble, p = fitted
+    for row, expected in zip(p[:5, ensemble._native.members], ensemble.predict(p[:5]), strict=True):
+        named = dict(zip(ensemble.members, row, strict=True))
+        for given in (
+            row,
+            row.tolist(),
+            named,
+            pd.Series(named, pd.Index(named, tupleize_cols=False)),
+        ):
+            np.testing.assert_array_equal(ensemble.predict_one(given), expected, strict=True)
+
+
+def test_onnx_in_float64_names_its_members_and_gives_nan_for_what_predict_refuses(tmp_path):
+    steps = Isotonic(interpolation="step")
+    ensemble = ensel.select({"a": [0, 1], "b": [9, 9]}, [0, 1e-9], "mae", calibrate=steps)
+    rows = np.array([[1 - 1e-12], [1], [np.nan], [np.inf]])
+    ours = run_onnx(ensemble, rows, tmp_path / "e.onnx", dtype="float64")
+    np.testing.assert_allclose(ours, [0, 1e-9, np.nan, np.nan])
+    (entry,) = pytest.importorskip("onnx").load(tmp_path / "e.onnx").metadata_props
+    assert (entry.key, json.loads(entry.value)) == ("members", ["a"])
+
+
+@functools.cache
+def halves(**options):
+    models = {"a": [0.1, 0.7], "b": [0.3, 0.9]}
+    return ensel.select(models, [0, 1], "brier", start={"a": 1, "b": 1}, steps=0, **options)
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ([0.5], "row has 1 entries, but the ensemble has 2 members"),
+        ({"a": 0.5}, "lacks the member 'b'"),
+        ({"a": 0.5, "b": np.nan}, "'b' holds NaN"),
+        (np.ma.array([0.5, 0.5], mask=[False, True]), "'b'"),
+        (["0.5", "0.5"], r"row\['a'\]"),
+        ([[0.5, 0.5], [0.5, 0.5]], "shape"),
+        (pd.Series([0.1, 0.2, 0.3], ["a", "b", "a"]), "repeats the name 'a'"),
+        (0.5, "row must be a dict"),
+    ],
+)
+def test_a_bad_row_is_refused(row, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        halves().predict_one(row)
+
+
+def test_one_row_has_its_gaps_filled_if_the_fit_had():
+    ensemble = halves(on_invalid="fill")
+    assert ensemble.predict_one({"a": 0.25}) == ensemble.predict_one([np.nan, 0.25]) == 0.25
+
+
+def test_scores_in_place_of_probabilities_get_a_warning():
+    assert halves().predict({"a": [1 + 5e-7], "b": [-5e-7]}) == 0.5
+    with pytest.warns(UserWarning, match=r"'b' holds 2\.5 at row 1, but .* probabilities"):
+        halves().predict({"a": [0.5, 1 + 5e-7], "b": [0.5, 2.5]})
+    with pytest.warns(UserWarning, match="'a' holds -1"):
+        assert halves().predict_one([-1, 0]) == -0.5
+    p, y = make_library("binary")
+    with pytest.warns(UserWarning, match="probabilities"):
+        ensel.fit_weights(p, y, "brier").predict(100 * p)
+    ensel.select(*make_library("regression"), METRICS["regression"]).predict(100 * p)
