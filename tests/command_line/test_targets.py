@@ -173,3 +173,26 @@ def test_a_full_disk_is_one_line(ensel_, library, monkeypatch):
     monkeypatch.setattr("os.fsync", refuse)
     printed = ensel_("predict e.json pred_a.csv -o out.parquet", code=1)
     assert (printed.err.count("\n"), Path("out.parquet").exists()) == (1, False)
+
+
+def test_gaps_are_filled_from_fit_to_predict(ensel_, random):
+    y, levels = random.normal(size=N_ROWS), [0.1, 0.9]
+    models = {name: np.add.outer(y + random.normal(size=N_ROWS), [-1, 1]) for name in "abc"}
+    models["b"][-10:], models["c"][::7, 1] = np.nan, np.nan
+    put_hub(models, levels)
+    put_columns("y.csv", {"location": IDS % 5, "horizon": IDS // 5, "value": y})
+    line = "hub.csv --labels y.csv --metric pinball --json"
+    assert "--on-invalid fill" in ensel_(f"select {line}", code=1).err
+    result = ensel_(f"select {line} --plain --cv 2 -o e.json --on-invalid fill")
+    metric = ensel.Metric("pinball", quantiles=levels)
+    expected = check_fit(result, models, y, metric, on_invalid="fill")
+    scored = ensel_(f"score {line} --ensemble e.json --on-invalid fill")
+    blend = expected.predict(models)
+    assert scored["ensemble"]["pinball"] == pytest.approx(
+        ensel.metrics.pinball(y, blend, quantiles=levels)
+    )
+
+    del models["b"]
+    put_hub(models, levels)
+    with_one_absent = predicted(ensel_, "hub.csv --on-invalid fill")
+    assert np.array_equal(with_one_absent.value, expected.predict(models).ravel())
