@@ -160,7 +160,7 @@ def test_one_row_has_its_gaps_filled_if_the_fit_had():
 
 def test_scores_in_place_of_probabilities_get_a_warning():
     assert halves().predict({"a": [1 + 5e-7], "b": [-5e-7]}) == 0.5
-    with pytest.warns(UserWarning, match=r"'b' holds 2\.5 at row 1, but .* probabilities"):
+    with pytest.warns(UserWarning, match=r"'b' holds 2\.5, but .* probabilities"):
         halves().predict({"a": [0.5, 1 + 5e-7], "b": [0.5, 2.5]})
     with pytest.warns(UserWarning, match="'a' holds -1"):
         assert halves().predict_one([-1, 0]) == -0.5

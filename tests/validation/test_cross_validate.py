@@ -108,6 +108,7 @@ def test_every_fold_drops_the_same_models_with_one_warning(method):
 
 
 @pytest.mark.parametrize("value", [np.nan, 1.5])
+@pytest.mark.filterwarnings("ignore:.*fitted to probabilities")  # Where the row is only tested.
 def test_a_bad_value_is_reported_at_the_callers_row(value):
     p, y = make_library("binary")
     p[101, 3] = value

@@ -406,11 +406,10 @@ def ensemble_of(fitted: native.Ensemble, problem: Problem, **settings: Any) -> E
 def _warn_of_improbable(given: Predictions) -> None:
     for key, model in zip(given.layout.keys, given.models, strict=True):
         values = model.astype(np.float64)
-        if len(cells := np.argwhere((values < -SLACK) | (values > 1 + SLACK))):
+        if len(strays := values[(values < -SLACK) | (values > 1 + SLACK)]):
             warn(
-                f"predictions: model {key!r} holds {values[*cells[0]]:.7g} at row {cells[0, 0]}, "
-                "but the ensemble was fitted to probabilities from 0 to 1; convert scores to "
-                "probabilities"
+                f"predictions: model {key!r} holds {strays[0]:.7g}, but the ensemble was fitted to "
+                "probabilities from 0 to 1; convert scores to probabilities"
             )
             return
 
