@@ -11,7 +11,7 @@ from harness.report import Table, factor, verdict
 
 ONE_ROW = Table(
     "One row",
-    "predict_one for a dozen members, against weights @ row on arrays that are ready. Each is the "
+    "predict_one for a dozen members, against weights.dot(row) on ready arrays. Each is the "
     "best of 30 runs of 1,000 calls, taken in turns. The target is at most 4 times, if calibrated.",
 )
 N_MEMBERS = 12
@@ -28,7 +28,7 @@ def test_one_row(calibrate, report):
     ensemble = mean_of_all(p, y, calibrate)
     row, weights = p[0].astype(np.float64), ensemble.weights
     forms = {"array": row, "list": row.tolist(), "dict": dict(enumerate(row.tolist()))}
-    timers = {"dot": timeit.Timer("weights @ row", globals={"weights": weights, "row": row})}
+    timers = {"dot": timeit.Timer("weights.dot(row)", globals={"weights": weights, "row": row})}
     for form, given in forms.items():
         assert ensemble.predict_one(given) == ensemble.predict(p[:1])[0]
         timers[form] = timeit.Timer("e.predict_one(row)", globals={"e": ensemble, "row": given})

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ensel._ensemble.exporting.graph import Tensor, indices
+from ensel._inputs.arguments import Floats
 
 Fields = dict[str, Any]
 
@@ -50,7 +51,7 @@ def along_curves(scores: Tensor, curves: Sequence[Fields]) -> Tensor:
 
 
 def _by_column(scores: Tensor, maps: Sequence[Fields]) -> Tensor:
-    def each(field: str) -> Any:
+    def each(field: str) -> Floats:
         return np.array([fields[field] for fields in maps], np.float64)
 
     match maps[0]["kind"]:
