@@ -1,7 +1,6 @@
 #include "bindings.hpp"
 
-// Nothing here relies on the GIL: a native object is read-only, or guarded by its Python owner.
-PYBIND11_MODULE(_core, module, pybind11::mod_gil_not_used()) {
+PYBIND11_MODULE(_core, module) {
   using namespace ensel::bindings;
   module.doc() = "ensel's C++ library. Private: use the ensel package.";
   module.def("build_info", [] {
