@@ -27,7 +27,7 @@ FUZZ_SECONDS ?= 600
 
 .PHONY: test-address test-thread test-address-python fuzz tidy
 .PHONY: test-aarch64 test-without-avx2 test-manylinux test-windows test-macos test-python
-.PHONY: demo test test-distribution lint format bench quality clean
+.PHONY: demo docs test test-distribution lint format bench quality clean
 .NOTPARALLEL:
 
 demo: .venv/group-build
@@ -93,7 +93,7 @@ test-without-avx2: .venv/group-build
 	OPENBLAS_CORETYPE=Nehalem qemu-x86_64 -cpu Nehalem \
 	  $(BIN)/python tests/reliability/without_avx2.py
 
-# docs/installing.md lists what these need. ARGS goes to pip or CMake.
+# docs/developer/index.md lists what these need. ARGS goes to pip or CMake.
 test-manylinux: .venv/group-platforms
 	tests/platforms/manylinux $(ARGS)
 
@@ -113,6 +113,9 @@ tidy: .venv/group-build
 	  -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
 	find build/$@/cpp -path '*/Unity/*.cxx' | \
 	  xargs --max-args=1 --max-procs=$$(nproc) $(CLANG_TIDY) --quiet -p build/$@
+
+docs: .venv/group-docs
+	$(BIN)/mkdocs build
 
 lint: .venv/group-lint
 	$(BIN)/ruff check

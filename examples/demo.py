@@ -1,4 +1,4 @@
-"""Train a small library on scikit-learn's digits, select an ensemble, and test it on new rows."""
+"""Train many kinds of model on scikit-learn's digits, blend them, and test on new rows."""
 
 import timeit
 
@@ -14,7 +14,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 import ensel
-from ensel import reference
+from ensel import combine, reference
 
 METRIC = "log_loss"
 STEPS = 100
@@ -57,30 +57,34 @@ def main() -> None:
     names = list(models)
     held_out = np.stack([model.predict_proba(X_held_out) for model in models.values()], axis=1)
 
-    def select() -> ensel.Ensemble:
-        return ensel.select(held_out, y_held_out, METRIC, steps=STEPS, names=names)
+    ensemble = ensel.blend(held_out, y_held_out, METRIC, names=names)
+    print(f"\nBlended {len(ensemble.members)} of them, on {len(y_held_out)} held-out rows.")
+    print("The heaviest (a negative weight corrects the others):")
+    for name, weight in sorted(ensemble.members.items(), key=lambda member: -abs(member[1]))[:5]:
+        print(f"  {weight:6.2f}  {name}")
 
-    ensemble = select()
-    print(f"\nMembers after {STEPS} steps on {len(y_held_out)} held-out rows:")
-    for name, weight in sorted(ensemble.members.items(), key=lambda member: -member[1]):
-        print(f"  {weight:6.1%}  {name}")
-
-    # Only the members need to be run on new rows.
-    blend = ensemble.predict(
-        {name: models[name].predict_proba(X_test) for name in ensemble.members}
-    )
-    best_name = names[ensemble.order[0]]
-    best_single = models[best_name].predict_proba(X_test)
+    # Each rival learns from the same held-out rows, and none has seen the test rows.
+    best = combine.best(held_out, y_held_out, METRIC, names=names)
+    rivals = {
+        "ensel.blend": ensemble,
+        f"the best single model ({best.members[0]})": best,
+        "the average": combine.average(held_out, y_held_out, METRIC),
+        "a logistic regression stacker": combine.stack(held_out, y_held_out, METRIC),
+    }
+    tested = np.stack([model.predict_proba(X_test) for model in models.values()], axis=1)
     print(f"\nLog loss on {len(y_test)} test rows (lower is better):")
-    print(f"  ensemble           {ensel.metrics.log_loss(y_test, blend):.4f}")
-    print(f"  best single model  {ensel.metrics.log_loss(y_test, best_single):.4f}  ({best_name})")
+    for label, rival in rivals.items():
+        print(f"  {ensel.metrics.log_loss(y_test, rival.predict(tested)):.4f}  {label}")
+
+    def select() -> None:
+        ensel.select(held_out, y_held_out, METRIC, steps=STEPS)
 
     def select_in_python() -> None:
         reference.select(held_out, y_held_out, METRIC, steps=STEPS)
 
     native = min(timeit.repeat(select, number=1, repeat=3))
     python = min(timeit.repeat(select_in_python, number=1, repeat=3))
-    print("\nTime to select (best of 3):")
+    print(f"\nTime for {STEPS} steps of plain selection, in C++ and in NumPy (best of 3):")
     print(f"  ensel.select     {native * 1e3:8.1f} ms")
     print(f"  ensel.reference  {python * 1e3:8.1f} ms  ({python / native:.0f} times as long)")
 

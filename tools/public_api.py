@@ -1,6 +1,6 @@
 """The public modules and names, and the reference that is written from them.
 
-After a deliberate change to the API, run this file to write docs/api.md again.
+After a deliberate change to the API, run this file to write docs/reference/signatures.md again.
 """
 
 import dataclasses
@@ -13,26 +13,16 @@ from pathlib import Path
 
 import ensel
 
-REFERENCE = Path(__file__).resolve().parents[1] / "docs" / "api.md"
+REFERENCE = Path(__file__).resolve().parents[1] / "docs" / "reference" / "signatures.md"
 INTRODUCTION = """\
-# API reference
+# Signatures
 
 Every public name, with its arguments and defaults. Anything that is not listed here, such as a name
-that starts with an underscore, is private and may change. `help(name)` describes each argument.
-The estimators also have scikit-learn's usual methods, and the adapters their hosts'.
+that starts with an underscore, is private and may change. [The reference](index.md) explains each
+argument. The estimators also have scikit-learn's usual methods, and the adapters their hosts'.
 
 This page is written by `python tools/public_api.py`, and a test fails if the code differs from it.
-
-| argument | meaning wherever it occurs |
-|---|---|
-| `predictions`, `names`, `model_axis` | Many models' predictions, in [these forms](selection.md#inputs). `p` is one model's. |
-| `metric` | A [name or a `Metric`](metrics.md). |
-| `sample_weight` | Counts: 2 repeats a row, and 0 leaves it out. |
-| `classes` | The labels in the order of the class columns; by default, sorted. |
-| `random_state` | A seed, 0 by default. A NumPy `Generator` or `RandomState` is asked for one, and `None` asks NumPy's global state. |
-| `n_jobs` | The most threads for native work, by default every usable CPU; or the joblib workers for training, by default one. |
-| `progress` | `True` reports on standard error, and a `function(done, planned)` is called instead. Off by default. |
-"""  # noqa: E501
+"""
 
 
 def public_modules():
@@ -57,7 +47,7 @@ def is_only_a_result(public):
 
 
 def reference():
-    """Return the text of docs/api.md."""
+    """Return the text of docs/reference/signatures.md."""
     sections = [INTRODUCTION]
     for module in public_modules():
         sections.append(f"## `{module.__name__}`\n\n{_summary(module)}\n")

@@ -111,6 +111,8 @@ def f1(
 ) -> float:
     """Return the harmonic mean of precision and recall; of several classes, its macro average.
 
+    ``beta``, 1 by default, is how many times as much recall counts as precision.
+
     Of two classes, rows are positive where ``p >= threshold``: 0.5 by default, or the "best" cut.
 
     Examples
@@ -176,7 +178,8 @@ def roc_auc(
 ) -> float:
     """Return the share of positive-negative pairs that are in order, a tie counting a half.
 
-    Of several classes, it is the macro average of each against the rest.
+    Of several classes, it is the macro average of each against the rest. Of two, ``max_fpr`` gives
+    the standardised area up to that false positive rate, as in scikit-learn.
 
     Examples
     --------
@@ -196,7 +199,7 @@ def average_precision(
 ) -> float:
     """Return the mean precision at the positive rows.
 
-    Tied rows are "grouped" as in scikit-learn, or give the value "expected" over all their orders.
+    ``ties`` is "grouped", as in scikit-learn, or "expected": the mean over all tied rows' orders.
 
     Examples
     --------

@@ -1,8 +1,8 @@
 """Every Python block in the README and docs/ runs.
 
-A page's blocks run in order, in an empty folder, and start with that page's names from
-`given_names`. After an expression, a comment that opens like a value (``['``, ``{'`` or ``array(``)
-must be that value's repr, spaces aside, up to any semicolon.
+A page's blocks run in order, in an empty folder, and start with nothing or, if the page says so,
+with the tutorial's first block. After an expression, a comment that opens like a value (``['``,
+``{'`` or ``array(``) must be that value's repr, spaces aside, up to any semicolon.
 """
 
 import ast
@@ -11,8 +11,7 @@ import re
 import pytest
 from matplotlib import pyplot
 
-from support.given_names import GIVEN
-from support.pages import FENCED, PAGES
+from support.pages import FENCED, PAGES, ROOT
 
 OTHER_LANGUAGES = {"c", "cmake", "console", "cpp", "csv", "json", "sh", "text"}
 
@@ -39,6 +38,14 @@ def run(program, filename, scope):
             exec(compile(ast.Module([statement], []), filename, "exec"), scope)
 
 
+@pytest.fixture(scope="module")
+def tutorial_names():
+    scope = {}
+    tutorial = (ROOT / "docs" / "tutorial" / "index.md").read_text(encoding="utf-8")
+    exec(FENCED.search(tutorial)["code"], scope)
+    return scope
+
+
 @pytest.mark.parametrize("page", list(filter(python_of, PAGES)), ids=lambda page: page.name)
 def test_the_examples_run_and_show_true_values(page, tmp_path, monkeypatch, request):
     program = python_of(page)
@@ -47,7 +54,10 @@ def test_the_examples_run_and_show_true_values(page, tmp_path, monkeypatch, requ
     request.addfinalizer(lambda: pyplot.close("all"))
     if 'parallel_config("dask")' in program:
         request.getfixturevalue("dask_cluster")
-    run(program, str(page), GIVEN.get(page.name, dict)())
+    names = {}
+    if "tutorial/index.md#make-held-out-predictions" in page.read_text(encoding="utf-8"):
+        names = request.getfixturevalue("tutorial_names")
+    run(program, str(page), dict(names))
 
 
 def test_a_false_value_in_a_comment_fails():

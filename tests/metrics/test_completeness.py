@@ -12,7 +12,7 @@ from support.targets import TARGET_CASES
 
 def test_each_built_in_metric_has_a_function_a_reference_a_case_and_a_row_in_the_docs():
     registered = {ensel.Metric(name).name for name in Metric.names()}
-    page = (ROOT / "docs" / "metrics.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs" / "reference" / "metrics.md").read_text(encoding="utf-8")
     assert set(ensel.metrics.__all__) == registered
     assert set(METRICS) == registered
     assert {case.name for case in DEFAULT_CASES + TARGET_CASES} == registered

@@ -58,6 +58,6 @@ def calibrated(p, y, method):
 
 
 def checksum_of(contents):
-    """As docs/saving.md defines it."""
+    """As docs/reference/saved-ensembles.md defines it."""
     canonical = json.dumps(contents, sort_keys=True, separators=(",", ":"))
     return hashlib.sha256(canonical.encode()).hexdigest()

@@ -187,7 +187,7 @@ typedef struct ensel_select_options {
   size_t n_start;
 } ensel_select_options;
 
-/* Greedy selection, exactly as docs/selection.md defines it. */
+/* Greedy selection, exactly as docs/reference/selection.md defines it. */
 ENSEL_API ensel_status ensel_select(const ensel_predictions* predictions,
                                     const ensel_targets* targets, const ensel_metric* metric,
                                     const ensel_select_options* select_options,

@@ -25,7 +25,7 @@ inline constexpr size_t kMaxSavedBytes = size_t{256} << 20;
 inline constexpr size_t kMaxSavedDepth = 32;
 
 /// What a saved file says of an ensemble's origin. Names and classes may be of any type that the
-/// caller's language has, so each text here is JSON, in the form that docs/saving.md gives.
+/// caller's language has, so each text here is JSON, as in docs/reference/saved-ensembles.md.
 struct Description {
   std::string metric = R"({"name": "custom", "options": null})";
   std::string settings = "{}";

@@ -53,7 +53,7 @@ struct Shift {
   double high = 0;
 };
 
-/// Moves a mean, by how some models depart from it. docs/saving.md defines the features.
+/// Moves a mean, by how some models depart from it. See docs/reference/saved-ensembles.md.
 struct Correction {
   Space space = Space::value;
   std::vector<size_t> models = {};

@@ -1,5 +1,5 @@
 // Greedy ensemble selection: the ensemble is the mean of a multiset of models, and each step adds
-// the model that helps most. docs/selection.md defines "most" and the rule for ties.
+// the model that helps most. docs/reference/selection.md defines "most" and the rule for ties.
 #pragma once
 
 #include <cstddef>

@@ -1,4 +1,4 @@
-// What the writer and the reader of a saved file agree on. docs/saving.md describes the format.
+// What the writer and the reader of a saved file agree on. See docs/reference/saved-ensembles.md.
 #pragma once
 
 #include <array>

@@ -3,7 +3,7 @@
 // A mean cannot subtract an error that its members share, or sharpen what they agree on. A ridge
 // regression on how each model departs from the mean can, and where the rows say nothing its prior
 // leaves the mean as it is. ensemble/features.hpp has what it reads, and fitting/guarded_ridge.hpp
-// how far it is believed. docs/blend.md gives the evidence.
+// how far it is believed. docs/guides/test-scores.md gives the evidence.
 #pragma once
 
 #include "fitting/guarded_ridge.hpp"

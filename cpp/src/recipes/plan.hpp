@@ -1,4 +1,4 @@
-// How `auto_select` sets the guards. docs/auto_select.md gives the evidence.
+// How `auto_select` sets the guards. docs/guides/test-scores.md gives the evidence.
 //
 // No one setting wins everywhere, but their errors differ, so a mean of several does well on all
 // data.

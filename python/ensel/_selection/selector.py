@@ -133,11 +133,11 @@ class Selector:
         return self._call(self._engine.scores)
 
     def add(self, model: int | np.integer[Any]) -> None:
-        """Pick a model, perhaps again."""
+        """Pick the model whose index is ``model``, perhaps again."""
         self._call(self._engine.add, check_count("model", model, 0, self._n_models - 1))
 
     def remove(self, model: int | np.integer[Any]) -> None:
-        """Take back a model's latest pick."""
+        """Take back the latest pick of the model whose index is ``model``."""
         self._call(self._engine.remove, check_count("model", model, 0, self._n_models - 1))
 
     @property

@@ -1,5 +1,5 @@
-"""Train a few models on scikit-learn's breast cancer data, write their predictions as files,
-and run select, predict and score on those."""
+"""Train a few models on scikit-learn's handwritten digits, write their predictions as files,
+and run blend, predict and score on those."""
 
 import argparse
 import contextlib
@@ -12,7 +12,7 @@ import numpy as np
 
 import ensel
 from ensel._output.progress import activity
-from ensel.cli import _predict, _score, _select
+from ensel.cli import _blend, _predict, _score
 from ensel.cli._terminal import Parser, say
 
 SUMMARY = "try the other commands on example files"
@@ -20,12 +20,12 @@ EXAMPLE = """example:
   ensel demo my-demo"""
 
 _STEPS = (
-    (_select, "select oof_*.csv --target diagnosis --metric log_loss --output ensemble.json"),
+    (_blend, "blend oof_*.csv --target parity --metric log_loss --output ensemble.json"),
     (_predict, "predict ensemble.json pred_*.csv --output blend.csv"),
     (
         _score,
-        "score pred_*.csv --labels answers.csv --target diagnosis --metric log_loss,roc_auc "
-        "--ensemble ensemble.json",
+        "score pred_*.csv average.csv stacker.csv --labels answers.csv --target parity "
+        "--metric log_loss,roc_auc --ensemble ensemble.json",
     ),
 )
 
@@ -46,6 +46,7 @@ def run(options: argparse.Namespace) -> None:
         with activity("training the example models"):
             _write_examples()
         say("Out-of-fold predictions are in oof_*.csv, and test predictions in pred_*.csv.")
+        say("To compare, average.csv and stacker.csv combine the models in the usual ways.")
         for command, line in _STEPS:
             say("", f"$ ensel {line}")
             command.add_arguments(parser := Parser())
@@ -59,38 +60,41 @@ def run(options: argparse.Namespace) -> None:
 def _write_examples() -> None:
     write = ensel.io.write
     # scikit-learn takes a second to load, which the other commands are spared.
-    from sklearn.datasets import load_breast_cancer
+    from sklearn.datasets import load_digits
     from sklearn.model_selection import PredefinedSplit, cross_val_predict, train_test_split
 
-    data = load_breast_cancer()
-    X, y = data.data, data.target_names[data.target]
+    pixels, digits = load_digits(return_X_y=True)
+    X, y = pixels / 16, np.where(digits % 2, "odd", "even")
     ids = np.array([f"{row:04}" for row in range(len(y))])
-    train, test = train_test_split(np.arange(len(y)), test_size=0.3, stratify=y, random_state=0)
+    train, test = train_test_split(np.arange(len(y)), test_size=0.4, stratify=y, random_state=0)
     folds = np.arange(len(train)) % 5
+    out_of_fold, on_test = {}, {}
     for name, model in _untrained_models().items():
         held_out = cross_val_predict(
             model, X[train], y[train], cv=PredefinedSplit(folds), method="predict_proba"
         )
-        columns = {"id": ids[train], "fold": folds, "diagnosis": y[train], "pred": held_out[:, 1]}
+        columns = {"id": ids[train], "fold": folds, "parity": y[train], "pred": held_out[:, 1]}
         write(f"oof_{name}.csv", columns)
         tested = model.fit(X[train], y[train]).predict_proba(X[test])
         write(f"pred_{name}.csv", {"id": ids[test], "pred": tested[:, 1]})
-    write("answers.csv", {"id": ids[test], "diagnosis": y[test]})
+        out_of_fold[name], on_test[name] = held_out[:, 1], tested[:, 1]
+    for name, rival in {"average": ensel.combine.average, "stacker": ensel.combine.stack}.items():
+        combined = rival(out_of_fold, y[train], "log_loss").predict(on_test)
+        write(f"{name}.csv", {"id": ids[test], "pred": combined})
+    write("answers.csv", {"id": ids[test], "parity": y[test]})
 
 
 def _untrained_models() -> dict[str, Any]:
     from sklearn.ensemble import ExtraTreesClassifier
     from sklearn.linear_model import LogisticRegression
-    from sklearn.naive_bayes import GaussianNB
+    from sklearn.naive_bayes import BernoulliNB
     from sklearn.neighbors import KNeighborsClassifier
-    from sklearn.pipeline import make_pipeline
-    from sklearn.preprocessing import StandardScaler
     from sklearn.tree import DecisionTreeClassifier
 
     return {
-        "bayes": GaussianNB(),
+        "bayes": BernoulliNB(),
         "forest": ExtraTreesClassifier(30, random_state=0),
-        "logistic": make_pipeline(StandardScaler(), LogisticRegression()),
-        "neighbours": make_pipeline(StandardScaler(), KNeighborsClassifier()),
+        "logistic": LogisticRegression(),
+        "neighbours": KNeighborsClassifier(15),
         "tree": DecisionTreeClassifier(min_samples_leaf=10, random_state=0),
     }

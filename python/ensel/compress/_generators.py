@@ -91,7 +91,12 @@ def random_columns(
 ) -> Any:
     """Make rows by drawing each column on its own from its values in ``X`` (RANDOM).
 
-    The arguments and the result are those of `munge`.
+    Its result is that of `munge`.
+
+    Parameters
+    ----------
+    X, n_samples, categorical, batch_size, random_state
+        As for `munge`.
 
     Examples
     --------

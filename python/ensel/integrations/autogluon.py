@@ -297,7 +297,7 @@ class WeightedEnsembleModel(GreedyWeightedEnsembleModel):
     """The model that makes a ``TabularPredictor`` select with `EnsembleSelection`.
 
     Its hyperparameters are that class's options. ``n_jobs`` defaults to the CPUs that the host
-    gives the model.
+    gives the model. The host passes ``base_model_names``, ``model_base`` and other ``keywords``.
 
     Examples
     --------

@@ -76,7 +76,7 @@ class PredictionFiles:
         return len(next(iter(self.predictions.values())))
 
     def where(self, row: int, model: str | None = None) -> str:
-        """Name the file and row that a model's prediction came from, or else the label."""
+        """Name the file and line of ``row``: of ``model``'s prediction, or else of the label."""
         return self._places[model][row]
 
     def __repr__(self) -> str:

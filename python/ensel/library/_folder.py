@@ -1,4 +1,4 @@
-"""A library's folder. docs/library.md describes the format.
+"""A library's folder. docs/reference/libraries.md describes the format.
 
 Every file is written atomically, and a fit's predictions come last, so they mark it as finished.
 """

@@ -11,6 +11,8 @@ Floats = NDArray[np.float64]
 def pav(y: ArrayLike, sample_weight: ArrayLike | None = None, increasing: bool = True) -> Floats:
     """Return the monotone sequence nearest to ``y``, as `ensel.calibration.pav` does.
 
+    It rises if ``increasing``, and otherwise falls.
+
     Examples
     --------
     >>> pav([1, 3, 2])
@@ -26,6 +28,8 @@ def pav(y: ArrayLike, sample_weight: ArrayLike | None = None, increasing: bool =
 
 class Isotonic:
     """The best monotone function of the scores, as `ensel.calibration.Isotonic` fits it.
+
+    ``increasing`` and ``interpolation`` are as for that class.
 
     Examples
     --------
@@ -71,6 +75,8 @@ class Isotonic:
 
 class Platt:
     """The sigmoid ``1 / (1 + exp(A f + B))``, as `ensel.calibration.Platt` fits it.
+
+    With ``logit``, the scores are probabilities, and ``f`` is their log-odds.
 
     Examples
     --------

@@ -39,6 +39,9 @@ def fit_weights(
 ) -> Fit:
     """Minimise a loss as `ensel.fit_weights` does, given the loss, the space and the penalty.
 
+    ``constraint``, ``space``, ``penalty`` and ``intercept`` are as for that call, without "auto".
+    ``loss`` names the loss, and ``quantiles`` are the levels of a pinball loss.
+
     ``predictions`` is (samples, models[, columns]), and under log loss ``y`` holds class indices.
     Constraints are met by a logarithmic barrier, so that no weight is exactly 0.
 

@@ -186,7 +186,7 @@ class _EnsembleSelection(BaseEstimator):  # type: ignore[misc]
         return parameters
 
     def set_params(self, **parameters: Any) -> Self:
-        """Set parameters. ``name=`` replaces or drops a candidate, and ``name__key=`` tunes it."""
+        """Set ``parameters``. ``name=`` replaces or drops a candidate; ``name__key=`` tunes it."""
         self.estimators = parameters.pop("estimators", self.estimators)
         pairs, own = named(self.estimators), self.get_params(deep=False)
         replaced = {

@@ -1,4 +1,4 @@
-"""A linear fit and a correction in ONNX, as docs/saving.md defines them."""
+"""A linear fit and a correction in ONNX, as docs/reference/saved-ensembles.md defines them."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple

@@ -1,0 +1,80 @@
+"""A Griffe extension, by which the manual's reference explains every argument where it is taken.
+
+A docstring may say "As for `select`", or leave out an argument that means the same everywhere. The
+first is replaced by that function's own words, and the second comes from the table in the
+reference's first page. An argument that nothing explains is a warning, which fails `make docs`.
+"""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import griffe
+
+_TABLE = Path(__file__).resolve().parents[1] / "docs" / "reference" / "index.md"
+_AS_FOR = re.compile(r"As for `(?:ensel\.)?([\w.]+)`\.")
+_logger = griffe.get_logger(__name__)
+
+Documented = griffe.Function | griffe.Class
+
+
+class ExplainArguments(griffe.Extension):
+    def on_package(self, *, pkg: griffe.Module, **_: Any) -> None:
+        shared = _shared_meanings()
+        public = list(_public(pkg))
+        meanings: dict[str, dict[str, str]] = {}
+        for name, its in public:
+            meanings.setdefault(name, {entry.name: entry.description for entry in _entries(its)})
+        for name, its in public:
+            entries = _entries(its)
+            for entry in entries:
+                while (found := _AS_FOR.match(entry.description)) and (
+                    theirs := meanings.get(found[1], {}).get(entry.name)
+                ) not in (None, entry.description):
+                    entry.description = theirs + entry.description[found.end() :]
+            listed = {entry.name.lstrip("*") for entry in entries}
+            order = [parameter.name for parameter in its.parameters]
+            for argument in order:
+                if argument in listed or argument in ("self", "cls") or argument[0] == "_":
+                    continue
+                if argument in shared:
+                    entries.append(
+                        griffe.DocstringParameter(argument, description=shared[argument])
+                    )
+                elif not re.search(rf"`{argument}\b", its.docstring.value):
+                    _logger.warning(f"{name} does not explain its argument {argument}")
+
+
+def _shared_meanings() -> dict[str, str]:
+    rows = re.findall(r"^\| `(\w+)` \| (.*) \|$", _TABLE.read_text(encoding="utf-8"), re.MULTILINE)
+    return {name: re.sub(r"\[(.*?)\]\(.*?\)", r"\1", meaning) for name, meaning in rows}
+
+
+def _public(module: griffe.Module) -> Iterator[tuple[str, Documented]]:
+    """Yield each public function, method and class that users build, the package's own first."""
+    for name in module.exports or ():
+        its = module[name].final_target if module[name].is_alias else module[name]
+        if its.is_function:
+            yield name, its
+        elif its.is_class:
+            if "not built directly" in " ".join(its.docstring.value.split()):
+                its.members.pop("__init__", None)  # Its constructor is private, so is not shown.
+            else:
+                yield name, its
+            for key, member in its.all_members.items():
+                if key[0] != "_" and member.is_function and member.docstring:
+                    yield f"{name}.{key}", member
+    for name, member in module.members.items():
+        if name[0] != "_" and not member.is_alias and member.is_module:
+            yield from _public(member)
+
+
+def _entries(its: Documented) -> list[griffe.DocstringParameter]:
+    """Return the list behind the docstring's Parameters section, adding one if it has none."""
+    sections = its.docstring.parsed
+    for section in sections:
+        if isinstance(section, griffe.DocstringSectionParameters):
+            return section.value
+    sections.insert(1, section := griffe.DocstringSectionParameters([]))
+    return section.value
