@@ -18,13 +18,13 @@ constexpr size_t kTopRowsBlock = 8192;
 using simd::Share;
 using simd::SignedRows;
 
-struct Filled {
+struct FilledTop {
   double last_sum = -INFINITY;  ///< The sum in the last place.
   double positives = 0;         ///< The weight of the positives in all the places.
 };
 
 /// Fills places that weigh `room` with the rows of the highest sums. Overwrites the rows.
-Filled fill_places(double room, SignedRows rows, Team& team) {
+FilledTop fill_places(double room, SignedRows rows, Team& team) {
   const auto& kernels = simd::kernels<simd::ThresholdKernels>();
   uint32_t random = 0;
   const auto any_sum = [&] {
@@ -37,7 +37,7 @@ Filled fill_places(double room, SignedRows rows, Team& team) {
       visit(SignedRows{rows.sums + at, rows.weights + at, std::min(kTopRowsBlock, rows.size - at)});
     }
   };
-  Filled filled;
+  FilledTop filled;
   while (rows.size > 0) {
     const double one = any_sum();
     const double two = any_sum();
@@ -86,7 +86,7 @@ class TopRowsScreen : public Screen {
           open.sums_with(candidates[i], begin, end, &sums[begin]);
           std::copy_n(&open_weights[begin], end - begin, &weights[begin]);
         });
-        const Filled rest =
+        const FilledTop rest =
             fill_places(top_.size - settled.rows, {sums.data(), weights.data(), open.size()}, team);
         losses[i] = -(settled.positives + rest.positives) / top_.divisor;
       }
