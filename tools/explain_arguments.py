@@ -17,24 +17,22 @@ _AS_FOR = re.compile(r"As for `(?:ensel\.)?([\w.]+)`\.")
 _logger = griffe.get_logger(__name__)
 
 Documented = griffe.Function | griffe.Class
+Explained = dict[str, dict[str, griffe.DocstringParameter]]
 
 
 class ExplainArguments(griffe.Extension):
     def on_package(self, *, pkg: griffe.Module, **_: Any) -> None:
         shared = _shared_meanings()
         public = list(_public(pkg))
-        meanings: dict[str, dict[str, str]] = {}
+        explained: Explained = {}
         for name, its in public:
-            meanings.setdefault(name, {entry.name: entry.description for entry in _entries(its)})
+            explained.setdefault(name, {entry.name: entry for entry in _entries(its)})
         for name, its in public:
             entries = _entries(its)
-            for entry in entries:
-                while (found := _AS_FOR.match(entry.description)) and (
-                    theirs := meanings.get(found[1], {}).get(entry.name)
-                ) not in (None, entry.description):
-                    entry.description = theirs + entry.description[found.end() :]
-            listed = {entry.name.lstrip("*") for entry in entries}
             order = [parameter.name for parameter in its.parameters]
+            for entry in entries:
+                _borrow(entry, explained, order)
+            listed = {entry.name.lstrip("*") for entry in entries}
             for argument in order:
                 if argument in listed or argument in ("self", "cls") or argument[0] == "_":
                     continue
@@ -44,6 +42,20 @@ class ExplainArguments(griffe.Extension):
                     )
                 elif not re.search(rf"`{argument}\b", its.docstring.value):
                     _logger.warning(f"{name} does not explain its argument {argument}")
+
+
+def _borrow(entry: griffe.DocstringParameter, explained: Explained, arguments: list[str]) -> None:
+    """Replace "As for" by the other function's words and type."""
+    found = _AS_FOR.match(entry.description)
+    theirs = explained.get(found[1], {}).get(entry.name) if found else None
+    if found is None or theirs is None or theirs is entry:
+        return
+    _borrow(theirs, explained, [])
+    # One remark may follow a list of arguments, and be about only those that it names.
+    remark = entry.description[found.end() :]
+    named = set(re.findall(r"``(\w+)``", remark)) & set(arguments)
+    entry.description = theirs.description + (remark if entry.name in named or not named else "")
+    entry.annotation, entry.value = theirs.annotation, None
 
 
 def _shared_meanings() -> dict[str, str]:
