@@ -18,8 +18,6 @@ class NotTextError(ValueError):
 
 def as_utf8(path: str, data: bytes, encoding: str | None, page: Page) -> bytes:
     """Decode as the user says, or else as charset-normalizer finds."""
-    if encoding is None and data.isascii() and b"\0" not in data[:1000]:  # Nothing to decode.
-        return data
     chosen = encoding or _encoding_of(data)
     if encoding is None and chosen == "cp1252":
         page.note("the text is read as Windows-1252, since it is not Unicode")
