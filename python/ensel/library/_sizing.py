@@ -90,6 +90,8 @@ def _booster(
     crowding = max(plan.n_classes / 2, 1) ** 0.5
     rate = round(min(rate * crowding**1.25, 0.4), 3)
     leaves = max(round(leaves / crowding**0.3), min(leaves, 3))
+    # Squared error falls slowly and noisily, where log loss soon turns back up.
+    patience = 1.5 / crowding**0.5 if plan.n_classes else 3
     model = plan.new(
         ensemble,
         "HistGradientBoosting",
@@ -99,7 +101,7 @@ def _booster(
         max_features=share,
         min_samples_leaf=10,
         l2_regularization=2.0,
-        n_iter_no_change=max(round(1.5 / crowding**0.5 / rate), 3),
+        n_iter_no_change=max(round(patience / rate), 3),
         tol=2e-5 * max(plan.n_classes, 1) ** 2,
     )
     family = "boosted_stumps" if leaves == 2 else "boosted_trees"
