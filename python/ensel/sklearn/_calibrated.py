@@ -18,7 +18,7 @@ from ensel.sklearn._candidates import check_candidate, with_inputs_of
 from ensel.sklearn._data import read_data, router_for
 from ensel.sklearn._training import describe_unseen, fit_folds, pool, refit_models, unseen_classes
 
-_Calibrator = Platt | Isotonic | Beta | Temperature | VennAbers
+_Calibrator = Platt | Isotonic | Beta | Temperature | VennAbers | MatrixScaling
 
 
 class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
