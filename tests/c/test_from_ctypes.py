@@ -239,8 +239,9 @@ def test_the_calibrators(api, python, own, n_columns):
 def test_fit_weights(api, python, own):
     p, y = rows()
     y = y + p[:, 0]
-    made = api.make("fit_weights", *api.problem(p, "rmse", values=y), struct("fit_options", **own))
-    api.check_same(made, ensel.fit_weights(p, y, "rmse", **python), p)
+    metric = "rmsle" if python.get("space") == "log" else "rmse"
+    made = api.make("fit_weights", *api.problem(p, metric, values=y), struct("fit_options", **own))
+    api.check_same(made, ensel.fit_weights(p, y, metric, **python), p)
 
 
 def test_the_selector(api):

@@ -31,6 +31,7 @@ def selector():
     return ensel.Selector(np.array([[3.0, 1.0, -2.0, -1.0, 8.0]]), [0.0], "rmse")
 
 
+@pytest.mark.filterwarnings("ignore:the class probabilities in a row do not sum")
 @pytest.mark.parametrize("case", CASES, ids=str)
 def test_adding_the_best_each_time_is_select(case):
     problem = make_problem(case, style="tenths", weights=weights_for(case))

@@ -33,8 +33,10 @@ class _Crumpling(Bundle):
                 f"cv must be a count of folds, a splitter or (train, test) pairs; got {self.cv!r}"
             )
         learner, sample = self._read(X, y, sample_weight)
-        classes, seed = getattr(self, "classes_", None), as_seed(self.random_state)
-        data = split_data(sample.X, sample.y, sample.weights, classes, self.cv, groups, seed)
+        # The sample's y holds class indices, not the labels.
+        indices = np.arange(len(self.classes_)) if hasattr(self, "classes_") else None
+        seed = as_seed(self.random_state)
+        data = split_data(sample.X, sample.y, sample.weights, indices, self.cv, groups, seed)
         self.estimators_ = [
             learner.fit_sample(sample.take(train).standard()) for train, _ in data.splits or ()
         ]

@@ -342,8 +342,10 @@ def register(
 
     Examples
     --------
-    >>> with register(blend=True):  # doctest: +SKIP
-    ...     TabularPredictor(label="target").fit(train, presets="best")
+    >>> from autogluon.tabular.registry import ag_model_registry
+    >>> with register(blend=True):  # Call TabularPredictor.fit in this block.
+    ...     ag_model_registry.key_to_cls("ENS_WEIGHTED") is WeightedEnsembleModel
+    True
     """
     require("autogluon.tabular", "autogluon")
     from autogluon.tabular.registry import ag_model_registry as registry
