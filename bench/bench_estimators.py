@@ -40,6 +40,8 @@ def baseline(name, n_rows):
     )
 
 
+# LightGBM 4.7's successor to eval_set does not take text labels.
+@pytest.mark.filterwarnings("ignore:The argument 'eval_set' is deprecated")
 def test_default_estimators(report):
     if not tables.DATA.is_dir():
         pytest.skip("needs the data in ../shared")

@@ -26,8 +26,7 @@ class LightGBMFolds:
             kind(n_estimators=5000, learning_rate=0.05, n_jobs=1, verbose=-1).fit(
                 X.iloc[train],
                 y.iloc[train],
-                eval_X=X.iloc[test],
-                eval_y=y.iloc[test],
+                eval_set=[(X.iloc[test], y.iloc[test])],
                 callbacks=[lightgbm.early_stopping(50, verbose=False)],
             )
             for train, test in folds.split(X, y)
