@@ -1,6 +1,7 @@
 #include "bindings.hpp"
 
-PYBIND11_MODULE(_core, module) {
+// Nothing here relies on the GIL: a native object is read-only, or guarded by its Python owner.
+PYBIND11_MODULE(_core, module, pybind11::mod_gil_not_used()) {
   using namespace ensel::bindings;
   module.doc() = "ensel's C++ library. Private: use the ensel package.";
   module.def("build_info", [] {
