@@ -23,7 +23,7 @@ def expected_in_sdist():
     folders = ["bench", "cpp", "docs", "examples", "python", "tests", "tools"]
     return {
         *(".clang-format", ".clang-tidy", "CMakeLists.txt", "Makefile"),
-        *("PKG-INFO", "README.md", "pyproject.toml"),
+        *("PKG-INFO", "README.md", "mkdocs.yml", "pyproject.toml"),
         *(f"{folder}/{name}" for folder in folders for name in sources(PROJECT / folder)),
     }
 
