@@ -147,5 +147,5 @@ clean:
 	@touch $@
 
 .venv/group-%: pyproject.toml .venv/created
-	$(PIP_INSTALL) --no-compile --group $* $(if $(filter %-no-deps,$*),--no-deps)
+	$(PIP_INSTALL) --group $* $(if $(filter %-no-deps,$*),--no-deps)
 	@touch $@
