@@ -36,7 +36,7 @@ T& given(T* pointer, const char* name) {
 
 /// Sets `*out` to a new handle that holds what `make` returns, or else to null.
 template <class Handle, class Make>
-ensel_status create(Handle** out, const Make& make) noexcept {
+ensel_status create(Handle** out, const Make& make) {
   return guarded([&] {
     given(out, "out") = nullptr;
     *out = new Handle{make()};

@@ -192,6 +192,7 @@ class LinearFitter {
       if (!(divisor > 1e-280)) break;
       const std::vector<size_t> variables = newton.free_variables();
       std::vector<size_t> groups;
+      groups.reserve(variables.size());
       for (const size_t i : variables) groups.push_back(i < n_models_ ? 0 : Prior::kFlat);
       Prior prior(std::move(groups), {guessed_weight_});
       prior.precisions[0] = precision;

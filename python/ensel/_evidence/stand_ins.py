@@ -14,8 +14,8 @@ from typing import Any, Self
 import numpy as np
 
 from ensel._ensemble.ensemble import Ensemble
-from ensel._evidence.twins import are_probabilities, sample_rows, values_of
-from ensel._inputs.arguments import Floats
+from ensel._evidence.twins import sample_rows, values_of
+from ensel._inputs.arguments import Floats, are_probabilities
 from ensel._inputs.problem import Problem
 from ensel._inputs.splits import Rows
 

@@ -5,9 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ensel._inputs.arguments import Floats, snapped
+from ensel._inputs.arguments import Floats, are_probabilities
 from ensel._inputs.problem import Problem
 from ensel._inputs.splits import Rows
 
@@ -43,12 +42,6 @@ def without_gaps(problem: Problem) -> Problem:
     values = values_of(problem, range(len(given.models)), slice(None))
     filled = replace(given, models=values.reshape(len(values), -1, *given.row_shape))
     return replace(problem, predictions=filled)
-
-
-def are_probabilities(values: NDArray[Any]) -> bool:
-    """Whether all lie from 0 to 1, but for rounding."""
-    low, high = snapped(np.array([values.min(), values.max()], np.float64))
-    return bool(low >= 0 and high <= 1)
 
 
 def unit_errors(problem: Problem, models: Sequence[int]) -> Floats:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ensel._inputs.arguments import Floats
+from ensel._inputs.gaps import advise_on_gaps
 from ensel._inputs.problem import Problem
 from ensel._output.warnings import warn
 
@@ -20,15 +21,21 @@ _MAX_CLASSES = 250
 _GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
 
 
-def advise_on_selection(problem: Problem, dropped: Sequence[int]) -> None:
-    """Warn of dropped models, a metric that misleads selection, and classes out of order."""
+def advise_on_fit(problem: Problem, on_invalid: str, dropped: Sequence[int]) -> None:
+    """Warn of rows and models that were left out, and of input that seems mistaken."""
+    advise_on_gaps(problem, on_invalid)
     advise_on_dropped(problem, dropped)
+    advise_on_input(problem, dropped)
+
+
+def advise_on_selection(problem: Problem, on_invalid: str, dropped: Sequence[int]) -> None:
+    """Warn as `advise_on_fit` does, and of a metric that misleads selection."""
+    advise_on_fit(problem, on_invalid, dropped)
     if problem.metric.name == "calibration_error" and not problem.metric._is_function:
         warn(
             "calibration_error is perfect for a model that always predicts the base rate, so "
             "selecting on it alone can give a useless ensemble; consider log_loss or brier"
         )
-    advise_on_input(problem, dropped)
 
 
 def advise_on_input(problem: Problem, dropped: Sequence[int] = ()) -> None:

@@ -120,6 +120,12 @@ def snapped(values: NDArray[Any]) -> NDArray[Any]:
     return values.clip(0, 1) if strays and high - low > 1e-3 else values  # Not tiny scores.
 
 
+def are_probabilities(values: NDArray[Any]) -> bool:
+    """Whether all lie from 0 to 1, but for rounding."""
+    low, high = snapped(np.array([values.min(), values.max()], np.float64))
+    return bool(low >= 0 and high <= 1)
+
+
 def as_vector(name: str, array: NDArray[Any]) -> NDArray[Any]:
     """Return a non-empty array with one dimension; a single column is accepted."""
     if array.ndim == 2 and array.shape[1] == 1:

@@ -8,9 +8,8 @@ from numpy.typing import ArrayLike
 
 from ensel._core import recipes
 from ensel._ensemble.ensemble import Ensemble, ensemble_of
-from ensel._inputs.advice import advise_on_dropped, advise_on_input
+from ensel._inputs.advice import advise_on_fit
 from ensel._inputs.arguments import Seed, as_seed, count_threads
-from ensel._inputs.gaps import advise_on_gaps
 from ensel._inputs.metric import MetricLike
 from ensel._inputs.problem import read_problem
 from ensel._output.progress import ProgressOption
@@ -79,7 +78,5 @@ names, model_axis, on_invalid, n_jobs, random_state, progress
         fitted = recipes.blend(
             *problem.native(), options, bag_runner(problem, n_threads), log, n_threads
         )
-    advise_on_gaps(problem, on_invalid)
-    advise_on_dropped(problem, fitted.dropped)
-    advise_on_input(problem, fitted.dropped)
+    advise_on_fit(problem, on_invalid, fitted.dropped)
     return ensemble_of(fitted, problem, method="blend", **settings)

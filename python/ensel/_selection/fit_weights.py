@@ -8,9 +8,8 @@ from numpy.typing import ArrayLike
 
 from ensel._core import recipes
 from ensel._ensemble.ensemble import SPACES, Ensemble, ensemble_of
-from ensel._inputs.advice import advise_on_dropped, advise_on_input
+from ensel._inputs.advice import advise_on_fit
 from ensel._inputs.arguments import check_choice, check_flag, check_number, count_threads
-from ensel._inputs.gaps import advise_on_gaps
 from ensel._inputs.metric import MetricLike
 from ensel._inputs.problem import read_problem
 from ensel._output.warnings import warn
@@ -86,9 +85,7 @@ def fit_weights(
         as_on_invalid(on_invalid),
         n_threads,
     )
-    advise_on_gaps(problem, on_invalid)
-    advise_on_dropped(problem, fitted.dropped)
-    advise_on_input(problem, fitted.dropped)
+    advise_on_fit(problem, on_invalid, fitted.dropped)
     settings = json.loads(fitted.description.settings)
     if not settings.pop("is_of_metric"):
         warn(

@@ -9,7 +9,6 @@ from ensel._core import recipes
 from ensel._ensemble.ensemble import Ensemble, ensemble_of
 from ensel._inputs.advice import advise_on_selection
 from ensel._inputs.arguments import Seed, as_seed, count_threads
-from ensel._inputs.gaps import advise_on_gaps
 from ensel._inputs.metric import MetricLike
 from ensel._inputs.problem import read_problem
 from ensel._output.progress import ProgressOption
@@ -165,6 +164,5 @@ def select(
             bag_runner(problem, n_threads) if bags > 1 else None,
             n_threads,
         )
-    advise_on_gaps(problem, on_invalid)
-    advise_on_selection(problem, fitted.dropped)
+    advise_on_selection(problem, on_invalid, fitted.dropped)
     return ensemble_of(fitted, problem, **settings)

@@ -20,7 +20,6 @@ from ensel._inputs.arguments import (
     check_same_index,
     count_threads,
 )
-from ensel._inputs.gaps import advise_on_gaps
 from ensel._inputs.metric import MetricLike
 from ensel._inputs.predictions import Predictions, check_class_columns, read_predictions
 from ensel._inputs.problem import Problem, read_problem
@@ -76,8 +75,7 @@ class Selector:
         self._is_busy = False
         for model in picks:
             self._engine.add(model)
-        advise_on_gaps(problem, on_invalid)
-        advise_on_selection(problem, self._engine.dropped())
+        advise_on_selection(problem, on_invalid, self._engine.dropped())
 
     def extend(self, predictions: Any, names: Iterable[Hashable] | None = None) -> None:
         """Add models for the same rows, numbered after the others. The picks stay.

@@ -5,7 +5,7 @@ import argparse
 from typing import Any
 
 import ensel
-from ensel._inputs.arguments import snapped
+from ensel._inputs.arguments import are_probabilities
 from ensel.cli import _judging
 from ensel.cli._account import show_account
 from ensel.cli._ensembles import member_predictions
@@ -48,13 +48,12 @@ def run(options: argparse.Namespace) -> None:
     labels = set(files.y.ravel().tolist())
     is_binary = labels <= {0, 1} or (given is None and len(labels) == 2)
     has_classes = files.classes is not None or is_binary
-    snapped_values = map(snapped, filled(files.predictions).values())
-    are_probabilities = all(p.min() >= 0 and p.max() <= 1 for p in snapped_values)
-    metric = ensel.Metric("log_loss" if has_classes and are_probabilities else "rmse")
+    are_chances = all(map(are_probabilities, filled(files.predictions).values()))
+    metric = ensel.Metric("log_loss" if has_classes and are_chances else "rmse")
 
     with blaming(files):
         if given is None:
-            alone = "roc_auc" if has_classes and not are_probabilities else metric
+            alone = "roc_auc" if has_classes and not are_chances else metric
             ensemble = ensel.select(
                 files.predictions, files.y, alone, steps=1, **_judging.of_rows(files)
             )

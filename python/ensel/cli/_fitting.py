@@ -3,7 +3,6 @@
 import argparse
 import functools
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import ensel
 from ensel._output.extras import require
@@ -18,9 +17,6 @@ from ensel.cli._inputs import add_file_arguments, read_files
 from ensel.cli._messages import blaming
 from ensel.cli._outputs import check_outputs, not_data
 from ensel.cli._terminal import figure, say, say_json, say_table
-
-if TYPE_CHECKING:
-    pass
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 
 import ensel
 from ensel import Contributions, Ensemble, Frontier
-from ensel._evidence.twins import are_probabilities, without_gaps
-from ensel._inputs.arguments import Floats
+from ensel._evidence.twins import without_gaps
+from ensel._inputs.arguments import Floats, are_probabilities
 from ensel._inputs.metric import MetricLike, as_metric
 from ensel._inputs.predictions import find_invalid
 from ensel._inputs.problem import Problem
