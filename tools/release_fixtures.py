@@ -8,6 +8,7 @@ import contextlib
 import dataclasses
 import importlib.metadata
 import io
+import itertools
 import json
 import lzma
 import pickle
@@ -51,6 +52,9 @@ def _inputs(n_rows, seed):
         "many": list(many),
         "values": (values + noise[:, :, 0]).T,
         "quantiles": list(values[:, None] + noise[:, :, :1] + [-1, 0, 1]),
+        "gaps": np.where(noise[:, :, 1].T * [0, 1, 1, 1] > 1, np.nan, (values + noise[:, :, 0]).T),
+        "grades": (kinds + 0.5 * noise[:, :, 0]).T,
+        "discrete": (X > 0).astype(int),
         "scores": two[0],
         "class_scores": many[0],
         "X": X,
@@ -63,6 +67,7 @@ def _inputs(n_rows, seed):
 
 OLD, VALUES, LABELS, KINDS = _inputs(_N_ROWS, 0)
 NEW = _inputs(_N_NEW, 1)[0]
+SURVIVAL = np.rec.fromarrays([np.arange(_N_ROWS) % 4 > 0, np.exp(-VALUES)], names="event,time")
 
 # The calls that made the library folders. The same call again resumes one.
 FOLDERS = {
@@ -96,6 +101,8 @@ def behaviour(thing, input_name):
         found["model_weights"] = thing.model_weights().tolist()
     if hasattr(thing, "named_estimators_"):
         found["first_member"] = _plain(thing.estimators_[0].predict(NEW[input_name]))
+    if isinstance(thing, ensel.Frontier):
+        found["costs"] = [point.cost for point in thing]
     if hasattr(thing, "results"):
         found["results"] = {name: own.scores.tolist() for name, own in thing.results.items()}
     return found
@@ -106,7 +113,8 @@ _ATTRIBUTES = (
     *("classes", "classes_", "members", "weights", "weights_", "score", "scores", "threshold"),
     *("order", "trajectory", "stopped_early", "name", "names", "greater_is_better", "rows"),
     *("values", "coordinates", "error", "bin_observed", "feature_names", "size", "student", "ids"),
-    *("complete", "predictions"),
+    *("complete", "predictions", "pooled", "cuts", "space", "intercept", "cost", "twin", "weight"),
+    *("estimate", "low", "high"),
 )
 
 
@@ -155,6 +163,44 @@ def _ensembles():
     )
 
 
+def _fitted_ensembles():
+    two, many, values = OLD["two"], OLD["many"], OLD["values"]
+    for metric in ("log_loss", "roc_auc", "f1"):
+        yield f"blend_{metric}", "two", ensel.blend(two, LABELS, metric)
+    yield "blend_many", "many", ensel.blend(many, KINDS, "log_loss")
+    yield "blend_values", "values", ensel.blend(values, VALUES, "rmse")
+    yield "blend_gaps", "gaps", ensel.blend(OLD["gaps"], VALUES, "mae", on_invalid="fill")
+    for space in ("value", "logit", "log", "rank"):
+        yield f"fit_{space}", "two", ensel.fit_weights(two, LABELS, "log_loss", space=space)
+    yield "fit_simplex", "values", ensel.fit_weights(values, VALUES, "mae", constraint="simplex")
+    yield "many_matrix", "many", ensel.select(many, KINDS, "log_loss", calibrate_output="matrix")
+
+
+def _ensembles_of_other_targets():
+    many, values, bands = OLD["many"], OLD["values"], OLD["quantiles"]
+    forecast = ensel.blend(bands, VALUES, ensel.Metric("pinball", quantiles=[0.1, 0.5, 0.9]))
+    yield "conformal", "quantiles", forecast.recalibrate(bands, VALUES, "conformal")
+    labels = (KINDS[:, None] != np.arange(3)).astype(int)
+    yield "many_labels", "many", ensel.blend(many, labels, ensel.Metric("f1", threshold="best"))
+    yield "many_values", "quantiles", ensel.blend(bands, VALUES[:, None] + [-1, 0, 1], "rmse")
+    yield "soft_labels", "many", ensel.blend(many, labels / 2, "kl_divergence")
+    kappa = ensel.Metric("quadratic_kappa", threshold="best")
+    yield "ordered", "grades", ensel.select(OLD["grades"], KINDS, kappa, steps=8)
+    queries = np.arange(_N_ROWS) // 10
+    yield "ranking", "values", ensel.select(values, KINDS, "ndcg", groups=queries, steps=8)
+    yield "survival", "values", ensel.select(values, SURVIVAL, "concordance", steps=8)
+    yield "densities", "values", ensel.fit_weights(values, None, "log_score")
+
+
+def _evidence():
+    problem = OLD["values"], VALUES, "rmse"
+    table, points = ensel.contributions(*problem, cv=2), ensel.frontier(*problem, cv=2)
+    yield "Contributions", None, table
+    yield "Gain", None, table.gain[0]
+    yield "Frontier", None, points
+    yield "FrontierPoint", None, points[0]
+
+
 def _core_objects():
     two, scores = OLD["two"], OLD["scores"]
     yield "Metric", None, ensel.Metric("lift", fraction=0.1)
@@ -162,18 +208,20 @@ def _core_objects():
     yield "Reliability", None, calibration.reliability(LABELS, scores)
     for kind in ("Platt", "Isotonic", "Beta", "VennAbers"):
         yield kind, "scores", getattr(calibration, kind)().fit(scores, LABELS)
-    yield "Temperature", "class_scores", calibration.Temperature().fit(OLD["class_scores"], KINDS)
+    for kind in ("Temperature", "MatrixScaling"):
+        yield kind, "class_scores", getattr(calibration, kind)().fit(OLD["class_scores"], KINDS)
     for method in _CALIBRATORS:
         yield f"CalibratedModels-{method}", "two", calibration.calibrate_models(two, LABELS, method)
     many = calibration.calibrate_models(OLD["many"], KINDS, "platt")
     yield "CalibratedModels-many", "many", many
     yield "reference-Platt", "scores", reference.Platt().fit(scores, LABELS)
     yield "reference-Isotonic", "scores", reference.Isotonic().fit(scores, LABELS)
+    yield "reference-Fit", None, reference.fit_weights(OLD["values"], VALUES, "squared")
     yield "reference-Selection", None, reference.select(OLD["values"], VALUES, "rmse", steps=4)
 
 
 def _combinations():
-    for_values = ("stack", "advisor_perceptron")
+    for_values = ("stack", "tuned_stack", "advisor_perceptron")
     for name in ("best", "average", "bayesian_average", "vote", "rank_average", *for_values):
         yield f"Combination-{name}", "two", getattr(combine, name)(OLD["two"], LABELS, "roc_auc")
     for name in for_values:
@@ -215,12 +263,14 @@ def _estimators():
     yield "EnsembleSelectionClassifier-preset", "table", default
     calibrated = estimators.CalibratedClassifier(RidgeClassifier()).fit(X, KINDS)
     yield "CalibratedClassifier", "X", calibrated
-    for name in bundling.__all__:
-        if name.endswith(("Classifier", "Regressor")):
+    targets = {"Classifier": LABELS, "Regressor": VALUES, "Survival": SURVIVAL}
+    for name, kind in itertools.product(bundling.__all__, targets):
+        if name.endswith(kind):
             model = getattr(bundling, name)()
             few = {"n_estimators": 3, "max_layers": 1, "n_nodes": 2, "cv": 2}
             model.set_params(**{key: few[key] for key in model.get_params().keys() & few})
-            yield name, "X", model.fit(X, LABELS if name.endswith("Classifier") else VALUES)
+            input_name = "discrete" if name.startswith("Graphical") else "X"
+            yield name, input_name, model.fit(OLD[input_name], targets[kind])
 
     small = {"n_samples": 100, "X_test": table, "y_test": LABELS, "classes": ["no", "yes"]}
     net = compress.distill(lambda rows: 1.0 * (rows["a"] > 0), table, hidden_layers=[3], **small)
@@ -279,10 +329,10 @@ def write(folder):
         path = record(f"pickles/{name}.pkl.xz", input_name, thing, packages)
         path.write_bytes(lzma.compress(pickled))
 
-    for name, input_name, ensemble in _ensembles():
+    for name, input_name, ensemble in (*_ensembles(), *_fitted_ensembles(), *_ensembles_of_other_targets()):
         ensemble.save(record(f"ensembles/{name}.json", input_name, ensemble, ()))
         store(f"Ensemble-{name}", input_name, ensemble)
-    for kind in (_core_objects, _combinations, _results, _libraries, _estimators, _adapters):
+    for kind in (_core_objects, _evidence, _combinations, _results, _libraries, _estimators, _adapters):
         for entry in kind():
             store(*entry)
     for name, call in FOLDERS.items():

@@ -12,37 +12,22 @@ from sklearn.linear_model import BayesianRidge, LogisticRegression, QuantileRegr
 
 import ensel
 from ensel import reference
+from support.fits import FITS, LEVELS, PINBALL, loss_reached
 from support.fresh_python import run_python
 from support.libraries import shared_error_library
-
-LEVELS = [0.1, 0.5, 0.9]
-PINBALL = ensel.Metric("pinball", quantiles=LEVELS)
-# The task, the metric, its loss, a space, and the summed loss as a function of the score.
-FITS = [
-    ("regression", "mse", "squared", "value", lambda score: score / 2),
-    ("regression", "rmsle", "squared", "log", lambda score: score**2 / 2),
-    ("regression", "mae", "absolute", "value", lambda score: score),
-    ("quantiles", PINBALL, "pinball", "value", lambda score: 3 * score),
-    ("many_values", "mse", "squared", "value", lambda score: 3 * score / 2),
-    ("binary", "log_loss", "log", "logit", lambda score: score),
-    ("binary", "log_loss", "log", "value", lambda score: score),
-    ("multiclass", "log_loss", "log", "logit", lambda score: score),
-    ("multiclass", "log_loss", "log", "value", lambda score: score),
-]
 
 
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("constraint", [None, "positive", "simplex"])
-@pytest.mark.parametrize(("task", "metric", "loss", "space", "summed"), FITS)
-def test_it_reaches_the_references_optimum(task, metric, loss, space, summed, constraint, seed):
-    p, y = shared_error_library(task, 150, 3 + 2 * seed, seed)
+@pytest.mark.parametrize("kind", FITS, ids=lambda kind: f"{kind.task}-{kind.loss}-{kind.space}")
+def test_it_reaches_the_references_optimum(kind, constraint, seed):
+    p, y = shared_error_library(kind.task, 150, 3 + 2 * seed, seed)
     weights = np.random.default_rng(seed).integers(4, size=150) if seed else np.ones(150)
-    settings = {"constraint": constraint, "space": space, "penalty": [0, 2.5, 0][seed]}
+    settings = {"constraint": constraint, "space": kind.space, "penalty": [0, 2.5, 0][seed]}
     settings |= {"intercept": seed < 2, "sample_weight": weights}
-    fitted = ensel.fit_weights(p, y, metric, **settings)
-    expected = reference.fit_weights(p, y, loss, quantiles=LEVELS, **settings)
-    ridge = settings["penalty"] / 2 * (fitted.weights**2).sum()
-    assert summed(fitted.score) * weights.sum() + ridge == pytest.approx(expected.loss, rel=1e-6)
+    fitted = ensel.fit_weights(p, y, kind.metric, **settings)
+    expected = reference.fit_weights(p, y, kind.loss, quantiles=LEVELS, **settings)
+    assert loss_reached(kind, fitted, settings) == pytest.approx(expected.loss, rel=1e-6)
     assert constraint is None or fitted.weights.min() >= 0
     assert constraint != "simplex" or fitted.weights.sum() == pytest.approx(1, abs=1e-12)
     assert list(fitted.members) == np.flatnonzero(fitted.weights).tolist()

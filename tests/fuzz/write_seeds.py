@@ -24,6 +24,11 @@ def ensembles():
     p, y = rows(n_rows=12)
     for constraint in (None, "positive", "simplex"):
         yield ensel.fit_weights(p, y + p[:, 0], "rmse", constraint=constraint)
+    yield ensel.select(p, y, "rmse", steps=2, on_invalid="fill")
+    bands = p[:, :, None] + [-0.1, 0.1]
+    pinball = ensel.Metric("pinball", quantiles=[0.3, 0.7])
+    yield ensel.select(bands, y, pinball, steps=2).recalibrate(bands, y, "conformal")
+    yield ensel.select(*rows(3, n_rows=12), "log_loss", steps=2, calibrate_output="matrix")
     for case in EACH_TARGET:
         p, y, keywords = make_inputs(case, n_models=3)
         metric = ensel.Metric(case.name, **case.options)

@@ -1,6 +1,7 @@
 """Seeded random problems, of every metric, target, style and layout, against the reference.
 
-The long run is ``ENSEL_PROBLEMS=100000 make test ARGS="-k differential"``.
+The long run is ``ENSEL_PROBLEMS=1000000 make test ARGS="-k differential"``. A weight fit takes
+far longer than a selection, so there is one to every 200 of those.
 """
 
 import os
@@ -10,12 +11,14 @@ import pytest
 
 import ensel
 from ensel import reference
+from support.fits import FITS, LEVELS, loss_reached
+from support.libraries import shared_error_library
 from support.problems import CASES, make_problem, styles_for, weights_for
 from support.targets import TARGET_CASES, make_inputs
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
-N_PROBLEMS = int(os.environ.get("ENSEL_PROBLEMS", "1000"))
+N_PROBLEMS = int(os.environ.get("ENSEL_PROBLEMS", "4000"))
 N_BATCHES = 20
 
 
@@ -55,14 +58,14 @@ def draw(seed):
     """Return a case, its predictions and y, and the other arguments."""
     rng = np.random.default_rng(seed)
     # Small problems are quick and full of ties; some fast paths need larger ones.
-    is_large = rng.random() < 0.05
+    is_large = rng.random() < 0.01
     n_rows = int(rng.integers(100, 700) if is_large else rng.integers(2, 60))
-    n_models = int(rng.integers(13, 70) if is_large else rng.integers(2, 18))
+    n_models = int(rng.integers(13, 70) if is_large else 1 + rng.geometric(0.3))
     cases, make = (TARGET_CASES, draw_wider_target) if seed % 3 == 0 else (CASES, draw_one_target)
     case = choice(rng, cases)
     p, y, rows = make(rng, case, n_rows, n_models, seed)
     p = choice(rng, [p, np.ascontiguousarray(p.swapaxes(0, 1)).swapaxes(0, 1)])
-    steps = int(rng.integers(2, 16 if is_large else 7))
+    steps = int(rng.integers(2, 16) if is_large else 1 + rng.geometric(0.45))
     return case, p, y, {"steps": steps, "replace": choice(rng, [True, True, False]), **rows}
 
 
@@ -77,4 +80,34 @@ def test_no_pick_differs_from_the_reference(batch):
         found = ensel.select(p, y, case.metric, n_jobs=1 + seed % 2, **arguments)
         if not np.array_equal(found.order, expected.order):
             wrong.append((seed, str(case)))
+    assert wrong == []
+
+
+def draw_fit(seed):
+    """Return a kind of fit, its predictions and y, and the other arguments."""
+    rng = np.random.default_rng(seed)
+    kind = choice(rng, FITS)
+    n_rows = int(rng.integers(120, 200))
+    p, y = shared_error_library(kind.task, n_rows, int(rng.integers(2, 6)), seed)
+    if rng.random() < 0.25:
+        p[:, -1] = p[:, 0]
+    settings = {
+        "constraint": choice(rng, [None, "positive", "simplex"]),
+        "space": kind.space,
+        "penalty": choice(rng, [0, rng.exponential(3)]),
+        "intercept": bool(rng.random() < 0.7),
+        "sample_weight": choice(rng, [np.ones(n_rows), rng.integers(4, size=n_rows)]),
+    }
+    return kind, p.astype(choice(rng, [np.float32, np.float64])), y, settings
+
+
+@pytest.mark.parametrize("batch", range(N_BATCHES))
+def test_no_fit_misses_the_references_optimum(batch):
+    wrong = []
+    for seed in range(batch, N_PROBLEMS // 200, N_BATCHES):
+        kind, p, y, settings = draw_fit(seed)
+        expected = reference.fit_weights(p, y, kind.loss, quantiles=LEVELS, **settings).loss
+        fitted = ensel.fit_weights(p, y, kind.metric, n_jobs=1 + seed % 2, **settings)
+        if (found := loss_reached(kind, fitted, settings)) != pytest.approx(expected, rel=1e-6):
+            wrong.append((seed, found, expected))
     assert wrong == []
