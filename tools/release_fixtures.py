@@ -329,10 +329,22 @@ def write(folder):
         path = record(f"pickles/{name}.pkl.xz", input_name, thing, packages)
         path.write_bytes(lzma.compress(pickled))
 
-    for name, input_name, ensemble in (*_ensembles(), *_fitted_ensembles(), *_ensembles_of_other_targets()):
+    for name, input_name, ensemble in (
+        *_ensembles(),
+        *_fitted_ensembles(),
+        *_ensembles_of_other_targets(),
+    ):
         ensemble.save(record(f"ensembles/{name}.json", input_name, ensemble, ()))
         store(f"Ensemble-{name}", input_name, ensemble)
-    for kind in (_core_objects, _evidence, _combinations, _results, _libraries, _estimators, _adapters):
+    for kind in (
+        _core_objects,
+        _evidence,
+        _combinations,
+        _results,
+        _libraries,
+        _estimators,
+        _adapters,
+    ):
         for entry in kind():
             store(*entry)
     for name, call in FOLDERS.items():

@@ -12,7 +12,7 @@ from sklearn.linear_model import BayesianRidge, LogisticRegression, QuantileRegr
 
 import ensel
 from ensel import reference
-from support.fits import FITS, LEVELS, PINBALL, loss_reached
+from support.fits import FITS, LEVELS, loss_reached
 from support.fresh_python import run_python
 from support.libraries import shared_error_library
 
