@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ensel._inputs.arguments import Floats, are_probabilities
+from ensel._inputs.gaps import filled_by_median
 from ensel._inputs.problem import Problem
 from ensel._inputs.splits import Rows
 
@@ -29,10 +30,7 @@ def sample_rows(problem: Problem, rows: Rows, n_cells: int) -> Rows:
 
 def values_of(problem: Problem, models: Sequence[int], rows: Any) -> Floats:
     """Return a copy of these models' predictions, as (models, rows, columns)."""
-    values = np.array([problem.predictions.models[model][rows] for model in models], np.float64)
-    if (is_gap := np.isnan(values)).any():  # As on_invalid="fill" would.
-        values[:, is_gap.all(axis=0)] = np.nanmedian(values)
-        values = np.where(np.isnan(values), np.nanmedian(values, axis=0), values)
+    values = filled_by_median(problem.predictions.models[model][rows] for model in models)
     return values.reshape(*values.shape[:2], -1)
 
 

@@ -1,4 +1,4 @@
-"""The rows that ``on_invalid="fill"`` cannot fill."""
+"""What ``on_invalid="fill"`` makes of gaps, and the rows that it cannot fill."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -6,8 +6,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ensel._inputs.arguments import Floats
 from ensel._inputs.problem import Problem
 from ensel._output.warnings import warn
+
+
+def filled_by_median(models: Iterable[NDArray[Any]]) -> Floats:
+    """Stack the models. A gap takes the others' median there, or that of all if none has it."""
+    values = np.array(list(models), np.float64)
+    if (is_gap := np.isnan(values)).any():
+        values[:, is_gap.all(axis=0)] = np.nanmedian(values)
+        values = np.where(np.isnan(values), np.nanmedian(values, axis=0), values)
+    return values
 
 
 def empty_rows(models: Iterable[NDArray[Any]]) -> NDArray[np.intp]:

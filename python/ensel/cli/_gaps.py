@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ensel._inputs.arguments import Floats
+from ensel._inputs.gaps import filled_by_median
 
 
 def filling(predictions: Mapping[Any, Floats]) -> dict[str, Any]:
@@ -18,5 +19,4 @@ def filled(predictions: Mapping[Any, Floats]) -> dict[Any, Floats]:
     """Fill each gap with its row's median, for the scores and plots of single models."""
     if not filling(predictions):
         return dict(predictions)
-    median = np.nanmedian(list(predictions.values()), axis=0)
-    return {key: np.where(np.isnan(own), median, own) for key, own in predictions.items()}
+    return dict(zip(predictions, filled_by_median(predictions.values()), strict=True))
