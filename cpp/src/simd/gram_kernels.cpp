@@ -26,27 +26,107 @@ double square(Stream stream, const Residuals& block) {
   return total;
 }
 
-template <size_t N>
-void products_with(Stream stream, const Residuals& block, const float* weighted, size_t stride,
-                   double* out) {
-  add_float_sums<N>(block.size, stream.next, out, [=](auto at, Floats* sums) {
-    const Floats r = residual(stream.values, block, at);
-#pragma GCC unroll 8
-    for (size_t j = 0; j < N; ++j) sums[j] = multiply_add(r, at(weighted + j * stride), sums[j]);
-  });
+/// Keeps a vector in a register: GCC would load it again for each use.
+Floats held(Floats vector) {
+#ifdef __AVX2__
+  __asm__("" : "+v"(vector));
+#endif
+  return vector;
 }
 
-void products(Stream stream, const Residuals& block, const float* weighted, size_t stride, size_t n,
-              double* out) {
-  if (n == kMostProducts) return products_with<kMostProducts>(stream, block, weighted, stride, out);
-  for (size_t j = 0; j < n; ++j) products_with<1>(stream, block, weighted + j * stride, 0, out + j);
+/// M models by N runs, so that each load serves several products. `next` is fetched meanwhile.
+template <size_t M, size_t N>
+void tile(const float* const* models, const float* const* next, const Residuals block,
+          const float* weighed, size_t out_stride, double* out) {
+  Floats totals[M * N] = {};
+  for (size_t i = 0; i < block.size;) {
+    Floats sums[M * N] = {};
+    const auto add = [&](auto at) {
+      const Floats high = held(at(block.high));
+      const Floats low = held(at(block.low));
+      Floats residuals[M];
+#pragma GCC unroll 4
+      for (size_t m = 0; m < M; ++m) {
+        __builtin_prefetch(next[m] + at.index);
+        residuals[m] = (at(models[m]) - high) - low;
+      }
+#pragma GCC unroll 8
+      for (size_t j = 0; j < N; ++j) {
+        const Floats other = held(at(weighed + j * kWeighedStride));
+#pragma GCC unroll 4
+        for (size_t m = 0; m < M; ++m)
+          sums[m * N + j] = multiply_add(residuals[m], other, sums[m * N + j]);
+      }
+    };
+    const size_t end = min(i + 16 * kFloats, block.size);
+    for (; i + kFloats <= end; i += kFloats) add(Whole{i});
+    if (i < end) add(Partial{i, end - i});
+    i = end;
+#pragma GCC unroll 16
+    for (size_t k = 0; k < M * N; ++k) totals[k] += sums[k];
+  }
+#pragma GCC unroll 16
+  for (size_t k = 0; k < M * N; ++k) out[k / N * out_stride + k % N] += sum_lanes<float>(totals[k]);
+}
+
+template <size_t N>
+void products_with(const float* const* models, size_t n_models, const Residuals& block,
+                   const float* weighed, size_t out_stride, double* out) {
+  size_t m = 0;
+  for (; m + 2 <= n_models; m += 2) {
+    const float* const* next = models + min(m + 2, n_models - 2);
+    tile<2, N>(models + m, next, block, weighed, out_stride, out + m * out_stride);
+  }
+  if (m < n_models)
+    tile<1, N>(models + m, models + m, block, weighed, out_stride, out + m * out_stride);
+}
+
+void products(const float* const* models, size_t n_models, const Residuals& block,
+              const float* weighed, size_t n, double* out) {
+  if (n == kMostProducts)
+    return products_with<kMostProducts>(models, n_models, block, weighed, n, out);
+  for (size_t j = 0; j < n; ++j)
+    products_with<1>(models, n_models, block, weighed + j * kWeighedStride, n, out + j);
+}
+
+void add(const double* row, size_t n, double* totals) {
+  for_each_vector<double>(n, [=](auto at) { at.put(totals, at(totals) + at(row)); });
+}
+
+constexpr size_t kScan = 4 * kDoubles;
+
+double lowest(const double* values, size_t n) {
+  const Doubles none = broadcast(__builtin_inf());
+  Doubles least[4] = {none, none, none, none};
+  size_t i = 0;
+  for (; i + kScan <= n; i += kScan) {
+#pragma GCC unroll 4
+    for (size_t v = 0; v < 4; ++v) least[v] = min(load(values + i + v * kDoubles), least[v]);
+  }
+  const Doubles all = min(min(least[0], least[1]), min(least[2], least[3]));
+  double found = all[0];
+  for (size_t lane = 1; lane < kDoubles; ++lane) found = min(all[lane], found);
+  for (; i < n; ++i) found = min(values[i], found);
+  return found;
+}
+
+size_t next_within(const double* values, size_t begin, size_t n, double limit) {
+  size_t i = begin;
+  for (; i + kScan <= n; i += kScan) {
+    auto above = load(values + i) > limit;
+#pragma GCC unroll 4
+    for (size_t v = 1; v < 4; ++v) above &= load(values + i + v * kDoubles) > limit;
+    if (sum_lanes<int64_t>((Vector<int64_t>)~above) != 0) break;
+  }
+  while (i < n && values[i] > limit) ++i;
+  return i;
 }
 
 }  // namespace
 
 template <>
 const GramKernels& compiled<GramKernels, Level::ENSEL_LEVEL>() {
-  static constexpr GramKernels table = {weigh, square, products};
+  static constexpr GramKernels table = {weigh, square, products, add, lowest, next_within};
   return table;
 }
 

@@ -39,6 +39,8 @@ void count_inversions(const int16_t* block, const Pairs& pairs, double* out) {
   static constexpr uint32_t kFloors[2 * kAnchors] = {0x80008000, 0x80008000, 0x80008000,
                                                      0x80008000, 0x7fff7fff, 0x7fff7fff,
                                                      0x7fff7fff, 0x7fff7fff};
+  // An addition would otherwise wait for the last. Narrower vectors have fewer registers.
+  constexpr size_t kChains = kBytes == 64 ? 4 : 2;
   Vector<int32_t> totals[kHalves] = {};
   const Rival* rival = pairs.rivals;
   for (size_t g = 0, n_fetched = 0; g < pairs.n_groups; ++g) {
@@ -51,20 +53,24 @@ void count_inversions(const int16_t* block, const Pairs& pairs, double* out) {
       for (size_t v = 0; v < kVectors; ++v)
         own[a][v] = max(heights_of(block, group.anchors[a], v), floor);
     }
-    Counts counts[kVectors] = {};
+    Counts counts[kChains][kVectors] = {};
     for (const Rival* const end = rival + group.negatives.n_rivals; rival < end; ++rival) {
 #pragma GCC unroll 8
       for (size_t i = 0; i < kAnchors * kVectors; ++i) {
         const size_t v = i / kAnchors;
         const Heights is_above = heights_of(block, *rival, v) > own[i % kAnchors][v];
+        Counts& count = counts[i % kChains][v];
 #if defined(__AVX512F__)
-        counts[v] = is_above ? counts[v] + 1 : counts[v];
+        count = is_above ? count + 1 : count;
 #else
-        counts[v] -= (Counts)is_above;
+        count -= (Counts)is_above;
 #endif
       }
     }
-    for (size_t half = 0; half < kHalves; ++half) totals[half] += half_of(counts, half);
+#pragma GCC unroll 8
+    for (size_t i = kVectors; i < kChains * kVectors; ++i)
+      counts[0][i % kVectors] += counts[i / kVectors][i % kVectors];
+    for (size_t half = 0; half < kHalves; ++half) totals[half] += half_of(counts[0], half);
   }
   for (size_t half = 0; half < kHalves; ++half) {
     for (size_t lane = 0; lane < kFloats; ++lane) out[model_of(half, lane)] = totals[half][lane];

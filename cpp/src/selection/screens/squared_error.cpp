@@ -18,8 +18,9 @@
 namespace ensel {
 namespace {
 
-constexpr double kGramRounding = 2e-6;
-constexpr size_t kStride = kSweepBlock + 16;  // Off the cache's sets.
+static_assert(kSweepBlock <= simd::kMostResiduals);
+
+constexpr double kGramRounding = 3e-6;
 constexpr size_t kCacheEntries = size_t{4} << 20;
 
 /// How a metric's loss follows from the mean squared error: root(mse) / divisor + shift.
@@ -67,28 +68,20 @@ class GramScreen : public Screen {
       return kGramRounding * size * (blend_size_ + reach) + drift * (2 * reach + drift);
     };
     const double common_error = kGramRounding * blend_size_ * blend_size_;
-    const auto limit_from = [&](size_t leader) {
-      const double best = rises_[leader] + error(sizes_[leader]);
-      const double highest = (blend_square_ + common_error + best) * scale;
-      const double slack = transform_.mse(margin.limit(transform_.loss(highest))) - highest +
-                           4 * Margin::kTie * (highest - transform_.shift * transform_.divisor);
-      return best + slack / scale;
+    const std::span<const double> rises = rises_of(candidates);
+    const auto next_within = [&](size_t begin, double most) {
+      return kernels_.next_within(rises.data(), begin, rises.size(), most);
     };
-    // One pass finds the leader, and keeps whatever came close to the leader so far.
-    double lowest_so_far = INFINITY;
-    double limit = INFINITY;
-    double loose_limit = INFINITY;
-    for (const size_t model : candidates) {
-      const double rise = rises_[model];
-      if (rise > loose_limit) [[likely]] {
-        continue;
-      }
-      bounds.push_back({model});
-      if (!(rise < lowest_so_far)) continue;
-      lowest_so_far = rise;
-      limit = limit_from(model);
-      loose_limit = limit + error(largest_size_);
-    }
+    const double lowest_rise = kernels_.lowest(rises.data(), rises.size());
+    const size_t leader = candidates[next_within(0, lowest_rise)];
+    const double best = rises_[leader] + error(sizes_[leader]);
+    const double highest = (blend_square_ + common_error + best) * scale;
+    const double slack = transform_.mse(margin.limit(transform_.loss(highest))) - highest +
+                         4 * Margin::kTie * (highest - transform_.shift * transform_.divisor);
+    const double limit = best + slack / scale;
+    const double loose_limit = limit + error(largest_size_);
+    for (size_t i = 0; (i = next_within(i, loose_limit)) < rises.size(); ++i)
+      bounds.push_back({candidates[i]});
     const auto least_rise = [&](size_t model) { return rises_[model] - error(sizes_[model]); };
     std::erase_if(bounds, [&](const Bound& bound) { return least_rise(bound.model) > limit; });
     for (Bound& bound : bounds) {
@@ -99,18 +92,12 @@ class GramScreen : public Screen {
   }
 
  private:
-  template <class Eligible>
-  std::optional<size_t> lowest_rise(std::span<const size_t> models,
-                                    const Eligible& eligible) const {
-    std::optional<size_t> found;
-    double lowest = INFINITY;
-    for (const size_t model : models) {
-      if (rises_[model] < lowest && eligible(model)) [[unlikely]] {
-        lowest = rises_[model];
-        found = model;
-      }
-    }
-    return found;
+  /// The candidates' rises, side by side.
+  std::span<const double> rises_of(std::span<const size_t> candidates) {
+    if (candidates.size() == rises_.size()) return rises_;
+    gathered_.resize(candidates.size());
+    for (size_t i = 0; i < candidates.size(); ++i) gathered_[i] = rises_[candidates[i]];
+    return gathered_;
   }
 
   /// Splits each target, less its origin, into two floats, and scales the weights to sum to 1.
@@ -151,30 +138,39 @@ class GramScreen : public Screen {
                std::sqrt(static_cast<double>(truth.n_cells()) * 1e-38 / kGramRounding);
   }
 
-  /// For each of the models, its product with each of `others`, or else with itself.
+  simd::Residuals residuals(size_t at, size_t size) const {
+    return {&high_[at], &low_[at], weights_.empty() ? nullptr : &weights_[at], size};
+  }
+
+  /// Turns a kernel's sums into means.
+  std::vector<double> means(std::vector<double> totals) const {
+    const double scale = weights_.empty() ? 1 / contest_.truth.total_weight : 1;
+    for (double& total : totals) total *= scale;
+    return totals;
+  }
+
+  /// Each model's product with itself.
+  std::vector<double> squares(std::span<const size_t> models, Team& team) const {
+    return means(sweep(contest_.library, models, 1, 0.08, team, [&](size_t at, size_t size) {
+      return [this, block = residuals(at, size)](simd::Stream stream, double* total) {
+        *total += kernels_.square(stream, block);
+      };
+    }));
+  }
+
+  /// For each of the models, its product with each of up to kMostProducts `others`.
   std::vector<double> products(std::span<const size_t> models, std::span<const size_t> others,
                                Team& team) const {
-    const auto& kernels = simd::kernels<simd::GramKernels>();
-    const Library& library = contest_.library;
-    const auto for_block = [&](size_t at, size_t size) {
-      const simd::Residuals block{&high_[at], &low_[at], weights_.empty() ? nullptr : &weights_[at],
-                                  size};
-      const size_t n = others.size();
-      Buffer<float> weighted(n * kStride);
-      for (size_t j = 0; j < n; ++j)
-        kernels.weigh(library.floats(others[j]) + at, block, &weighted[j * kStride]);
-      return [&kernels, block, n, weighted = std::move(weighted)](simd::Stream stream,
-                                                                  double* totals) {
-        if (n == 0) *totals += kernels.square(stream, block);
-        kernels.products(stream, block, weighted.data(), kStride, n, totals);
-      };
+    const auto add = [&](size_t at, size_t size, std::span<const float*> blocks, double* totals) {
+      const simd::Residuals block = residuals(at, size);
+      alignas(64) float weighed[simd::kMostProducts * simd::kWeighedStride];
+      for (size_t j = 0; j < others.size(); ++j) {
+        kernels_.weigh(contest_.library.floats(others[j]) + at, block,
+                       weighed + j * simd::kWeighedStride);
+      }
+      kernels_.products(blocks.data(), blocks.size(), block, weighed, others.size(), totals);
     };
-    std::vector<double> totals =
-        sweep(library, models, std::max<size_t>(others.size(), 1), 0.08, team, for_block);
-    if (weights_.empty()) {
-      for (double& total : totals) total /= contest_.truth.total_weight;
-    }
-    return totals;
+    return means(sweep_together(contest_.library, models, others.size(), 0.08, team, add));
   }
 
   /// Reading the models costs more than multiplying them, so one pass also computes the rows that
@@ -188,10 +184,17 @@ class GramScreen : public Screen {
     for (size_t i = 0; i < picks.size() && wanted.size() < simd::kMostProducts; ++i) {
       if (is_new(picks[i])) wanted.push_back(picks[i]);
     }
-    while (wanted.size() < simd::kMostProducts) {
-      const std::optional<size_t> next = lowest_rise(contest_.models, is_new);
-      if (!next) break;
-      wanted.push_back(*next);
+    const auto n_certain = std::ssize(wanted);
+    const auto rise_of = [&](size_t model) { return rises_[model]; };
+    double cut = INFINITY;
+    for (const size_t model : contest_.models) {
+      if (!(rises_[model] < cut) || !is_new(model)) continue;
+      const auto guesses = std::ranges::subrange(wanted.begin() + n_certain, wanted.end());
+      wanted.insert(std::ranges::upper_bound(guesses, rises_[model], {}, rise_of), model);
+      if (wanted.size() > simd::kMostProducts) {
+        cut = rises_[wanted.back()];
+        wanted.pop_back();
+      }
     }
     fill_rows(wanted, contest_.models, team);
   }
@@ -215,11 +218,11 @@ class GramScreen : public Screen {
     if (models.empty()) return;
     n_met_ = contest_.models.size();
     for (std::vector<double>* list : {&squares_, &sizes_, &rises_}) list->resize(models.back() + 1);
-    const std::vector<double> squares = products(models, {}, team);
+    const std::vector<double> found = squares(models, team);
     for (size_t i = 0; i < models.size(); ++i) {
       const size_t model = models[i];
-      rises_[model] = squares_[model] = squares[i];
-      sizes_[model] = std::isnan(squares[i]) ? INFINITY : std::sqrt(squares[i]) + padding_;
+      rises_[model] = squares_[model] = found[i];
+      sizes_[model] = std::isnan(found[i]) ? INFINITY : std::sqrt(found[i]) + padding_;
       largest_size_ = std::max(largest_size_, sizes_[model]);
     }
     std::vector<size_t> cached;
@@ -251,10 +254,11 @@ class GramScreen : public Screen {
       blend_square_ += rises_[pick];
       blend_size_ += sizes_[pick];
       const std::vector<double>& row = rows_[pick];
-      for (size_t i = 0; i < row.size(); ++i) rises_[i] += row[i];
+      kernels_.add(row.data(), row.size(), rises_.data());
     }
   }
 
+  const simd::GramKernels& kernels_ = simd::kernels<simd::GramKernels>();
   Contest contest_;
   Transform transform_;
   Buffer<float> high_;
@@ -269,6 +273,7 @@ class GramScreen : public Screen {
   std::vector<double> rises_;                             // 2 R.v + v.v
   std::unordered_map<size_t, std::vector<double>> rows_;  // Doubled.
 
+  std::vector<double> gathered_;
   double largest_size_ = 0;
   double blend_square_ = 0;  // R.R
   double blend_size_ = 0;    // Summed over the picks.

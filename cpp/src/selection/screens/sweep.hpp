@@ -11,16 +11,17 @@ namespace ensel {
 
 inline constexpr size_t kSweepBlock = 1024;  // Six arrays of floats fit a 32 kB cache.
 
-/// Returns `width` totals for each of the models. `for_block(at, size)` readies the block of `size`
-/// cells from `at`, and returns `add(stream, totals)`, which adds one model's share of it.
-template <class ForBlock>
-std::vector<double> sweep(const Library& library, std::span<const size_t> models, size_t width,
-                          double cell_ns, Team& team, const ForBlock& for_block) {
+/// Returns `width` totals for each of the models. `add(at, size, blocks, totals)` adds a few
+/// models' shares of the `size` cells from `at`; `blocks` points to their values there.
+template <class Add>
+std::vector<double> sweep_together(const Library& library, std::span<const size_t> models,
+                                   size_t width, double cell_ns, Team& team, const Add& add) {
+  constexpr size_t kLargestGroup = 64;
   const size_t n_models = models.size();
   const size_t n_cells = library.n_cells();
   const size_t stretch = kSweepBlock * std::max<size_t>(n_cells / kSweepBlock / 32, 1);
   const size_t n_stretches = Team::count_chunks(n_cells, stretch);
-  const size_t group = std::clamp<size_t>((size_t{16} << 20) / stretch, 1, 64);
+  const size_t group = std::clamp<size_t>((size_t{16} << 20) / stretch, 1, kLargestGroup);
   const size_t n_totals = n_models * width;
   const size_t task_cells = std::min(group, n_models) * std::min(stretch, n_cells);
   std::vector<double> parts(n_stretches * n_totals);
@@ -31,12 +32,10 @@ std::vector<double> sweep(const Library& library, std::span<const size_t> models
     const size_t end = std::min((part + 1) * stretch, n_cells);
     const size_t last = std::min(first + group, n_models);
     for (size_t at = part * stretch; at < end; at += kSweepBlock) {
-      const auto add = for_block(at, std::min(kSweepBlock, end - at));
-      for (size_t i = first; i < last; ++i) {
-        const float* next = library.floats(models[std::min(i + 1, last - 1)]) + at;
-        add(simd::Stream{library.floats(models[i]) + at, next},
-            &parts[part * n_totals + i * width]);
-      }
+      const float* blocks[kLargestGroup];
+      for (size_t i = first; i < last; ++i) blocks[i - first] = library.floats(models[i]) + at;
+      add(at, std::min(kSweepBlock, end - at), std::span(blocks, last - first),
+          &parts[part * n_totals + first * width]);
     }
   });
   for (size_t part = 1; part < n_stretches; ++part) {
@@ -44,6 +43,20 @@ std::vector<double> sweep(const Library& library, std::span<const size_t> models
   }
   parts.resize(n_totals);
   return parts;
+}
+
+/// The same, one model at a time. `for_block(at, size)` readies a block, and returns
+/// `add(stream, totals)`, which adds one model's share of it.
+template <class ForBlock>
+std::vector<double> sweep(const Library& library, std::span<const size_t> models, size_t width,
+                          double cell_ns, Team& team, const ForBlock& for_block) {
+  const auto add_each = [&](size_t at, size_t size, std::span<const float*> blocks, double* totals) {
+    const auto add = for_block(at, size);
+    for (size_t i = 0; i < blocks.size(); ++i) {
+      add(simd::Stream{blocks[i], blocks[std::min(i + 1, blocks.size() - 1)]}, totals + i * width);
+    }
+  };
+  return sweep_together(library, models, width, cell_ns, team, add_each);
 }
 
 }  // namespace ensel
