@@ -19,7 +19,7 @@ using namespace std::chrono_literals;
 constexpr auto kPollInterval = 50ms;
 constexpr auto kSpinTime = 200us;        // Bridges the serial gap between two steps.
 constexpr double kWorthSharingNs = 4e3;  // A hand-over costs a few cache misses.
-constexpr double kWorthHiringNs = 7e5;   // Starting and joining a thread costs about 0.2 ms.
+constexpr double kWorthHiringNs = 4e5;   // Starting and joining a thread costs about 0.2 ms.
 constexpr int kMaxThreads = 1024;
 
 /// Unwinds a task whose job has already failed elsewhere.

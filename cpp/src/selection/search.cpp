@@ -43,6 +43,7 @@ std::vector<Finalist> Search::finalists(std::span<const size_t> candidates, doub
   std::ranges::sort(found, {}, [winner = break_tie(tied, team)](const Finalist& f) {
     return std::tuple(f.model != winner, f.loss, f.model);
   });
+  foreseen_ = {blend_.epoch(), blend_.size() + 1, found};
   return found;
 }
 
@@ -92,6 +93,11 @@ std::vector<double> Search::losses(std::span<const size_t> candidates, Team& tea
 }
 
 double Search::loss(Team& team) {
+  if (foreseen_.epoch == blend_.epoch() && foreseen_.size == blend_.size()) {
+    for (const Finalist& finalist : foreseen_.finalists) {
+      if (finalist.by_scorer && finalist.model == blend_.order().back()) return finalist.loss;
+    }
+  }
   blend_.settle(team);
   return judge_.loss(blend_.mean(), team);
 }

@@ -51,6 +51,12 @@ class Search {
   Judge judge_;
   std::optional<Metric> second_metric_;
   std::optional<Judge> tie_breaker_;
+  /// The last `finalists`, which hold the loss of the blend once it has gained one of them.
+  struct {
+    size_t epoch = 0;
+    size_t size = 0;
+    std::vector<Finalist> finalists;
+  } foreseen_;
 };
 
 }  // namespace ensel

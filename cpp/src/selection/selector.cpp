@@ -43,8 +43,9 @@ struct Selector::State {
 
 Selector::Selector(const Predictions& predictions, const Targets& targets, const Metric& metric,
                    OnInvalid on_invalid, const Execution& execution) {
-  const Execution allowed = execution_for(metric, execution);
+  Execution allowed = execution_for(metric, execution);
   Team team(allowed);
+  allowed.n_threads = team.n_threads();  // Finding the CPU quota can take as long as a step.
   state_ = std::make_unique<State>(predictions, targets, metric, on_invalid, allowed, team);
 }
 
