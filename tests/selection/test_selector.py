@@ -43,11 +43,22 @@ def test_adding_the_best_each_time_is_select(case):
         assert selector.score == score
 
 
+def test_a_score_foreseen_for_one_blend_is_not_given_for_another_of_its_size():
+    selector = ensel.Selector([[0.0, 0.0], [2.0, 2.0], [8.0, 8.0]], [1.0, 1.0], "mae", model_axis=0)
+    selector.add(0)
+    selector.best(within=1e9)
+    selector.remove(0)
+    selector.add(2)
+    selector.add(1)
+    assert selector.score == 4
+
+
 @pytest.mark.parametrize("case", CASES, ids=str)
 def test_scores_follow_any_sequence_of_additions_and_removals(case):
     problem = make_problem(case, n_models=6, weights=weights_for(case))
     selector, picks = make_selector(case, problem), []
     for step, model in enumerate([3, 3, 0, 5, 3, 1, 0, 4, 5]):
+        selector.best(within=1e9)  # Its scores are kept for the next move.
         if step in (4, 6, 8):
             selector.remove(model)
             del picks[len(picks) - 1 - picks[::-1].index(model)]

@@ -50,7 +50,8 @@ std::vector<double> sweep_together(const Library& library, std::span<const size_
 template <class ForBlock>
 std::vector<double> sweep(const Library& library, std::span<const size_t> models, size_t width,
                           double cell_ns, Team& team, const ForBlock& for_block) {
-  const auto add_each = [&](size_t at, size_t size, std::span<const float*> blocks, double* totals) {
+  const auto add_each = [&](size_t at, size_t size, std::span<const float*> blocks,
+                            double* totals) {
     const auto add = for_block(at, size);
     for (size_t i = 0; i < blocks.size(); ++i) {
       add(simd::Stream{blocks[i], blocks[std::min(i + 1, blocks.size() - 1)]}, totals + i * width);
