@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from . import synthetic
+from . import synthetic, trained
 from .synthetic import Floats, Labels
 
 REAL_LIBRARIES = Path(__file__).resolve().parents[3] / "shared" / "libraries"
@@ -56,6 +56,22 @@ def adult_tall() -> Library:
 @cache
 def satellite_multiclass() -> Library:
     return _real("satellite_multiclass", lambda: synthetic.multiclass(1_000, 300, 6))
+
+
+def _covertype(name: str, n_rows: int, every_model: int) -> Library:
+    (data,) = (data for data in trained.DATA_SETS if data.name == "covtype")
+    predictions, y = data.load()
+    return Library(name, np.ascontiguousarray(predictions[:n_rows, ::every_model]), y[:n_rows])
+
+
+@cache
+def covtype_wide() -> Library:
+    return _covertype("covtype_wide", 1_000, 1)
+
+
+@cache
+def covtype_tall() -> Library:
+    return _covertype("covtype_tall", 10_000, 10)
 
 
 @cache
