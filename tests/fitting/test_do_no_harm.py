@@ -108,6 +108,19 @@ def test_models_trained_with_class_weights_are_not_shunned(recipe):
     assert ours > mean - 5e-4
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_under_confident_models_are_not_taken_for_class_weighted_ones(seed):
+    rng = np.random.default_rng(seed)
+    truth = rng.normal(0, 4, 12_000)
+    y = rng.random(12_000) < expit(truth)
+    p = expit((truth[:, None] + 2 * rng.normal(size=(12_000, 12))) * np.linspace(0.15, 0.5, 12))
+    ours = ensel.auto_select(p[:1000], y[:1000], "log_loss").predict(p[1000:])
+    mean = p.mean(axis=1)
+    rescaled = ensel.calibration.Platt(logit=True).fit(mean[:1000], y[:1000]).predict(mean[1000:])
+    loss, ideal = ensel.score_models([ours, rescaled], y[1000:], "log_loss")
+    assert loss < 1.1 * ideal
+
+
 @RECIPES
 def test_a_leader_with_shifted_odds_keeps_its_lead_when_positives_are_few(recipe):
     gaps = []

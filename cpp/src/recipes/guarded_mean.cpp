@@ -11,11 +11,10 @@ namespace ensel {
 namespace {
 
 constexpr int kStretchRounds = 2;
-constexpr double kWildRatio = 3;      // Of a model's loss to the pool's median.
-constexpr double kPruningHarm = 1.1;  // Of a selection's loss in the pool to that among all.
-constexpr double kMiscalibrated =
-    1.3;                             // Of a mean's log loss without its calibrators to with them.
-constexpr double kLeadOverMean = 2;  // In standard errors, for one part to stand alone.
+constexpr double kWildRatio = 3;        // Of a model's loss to the pool's median.
+constexpr double kPruningHarm = 1.1;    // Of a selection's loss in the pool to that among all.
+constexpr double kMiscalibrated = 1.3;  // Of a mean's log loss without calibrators to with them.
+constexpr double kLeadOverMean = 2;     // In standard errors, for one part to stand alone.
 
 // Rough costs, for each value in the library, of the work that a time limit cannot cut short.
 constexpr double kSecondsToStart = 2e-9;
@@ -134,22 +133,26 @@ class Cook {
   }
 
   /// Whether the best models are far from calibrated, as they are if trained with class weights.
-  /// The part that takes them as they are has then shunned them, however well they rank.
-  bool best_models_need_calibration(const Problem& judged) {
-    const auto loss = [&](const Part& part) {
-      return run_.assess(judged.of(blend_of({part}))).score;
+  /// The part that takes them as they are has then shunned them, and drags down `both` parts' mean.
+  /// Models that are only under-confident are not shunned, and there that part still helps.
+  bool best_models_are_shunned(std::span<const double> both, const Problem& judged) {
+    if (parts_[0].models) return false;
+    const auto loss = [&](std::span<const double> blend) {
+      return run_.assess(judged.of(blend)).score;
     };
-    return !parts_[0].models && loss({parts_[1].counts}) > kMiscalibrated * loss(parts_[1]);
+    const double calibrated = loss(blend_of({parts_[1]}));
+    return loss(both) > calibrated &&
+           loss(blend_of({Part{parts_[1].counts}})) > kMiscalibrated * calibrated;
   }
 
   void drop_harmful_part() {
     const Problem judged = problem_.by(Metric("log_loss"));
     if (!run_.has_time_for(0)) return;
-    if (best_models_need_calibration(judged)) {
+    const Buffer<double> both = blend_of(parts_);
+    if (best_models_are_shunned(both, judged)) {
       parts_.erase(parts_.begin());
       return;
     }
-    const Buffer<double> both = blend_of(parts_);
     for (const Part& part : parts_) {
       if (lead_of(blend_of({part}), both, judged, run_) <= kLeadOverMean) continue;
       parts_ = std::vector{part};
