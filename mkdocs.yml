@@ -30,7 +30,8 @@ plugins:
           paths: [python]
           options:
             allow_inspection: false
-            extensions: [tools/explain_arguments.py]
+            # In this order, so that the second finds the constructors that the first writes.
+            extensions: [dataclasses, tools/explain_arguments.py]
             docstring_style: numpy
             docstring_section_style: list
             # "As for" entries have no type, and a class's arguments are its constructor's.

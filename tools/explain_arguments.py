@@ -70,7 +70,7 @@ def _public(module: griffe.Module) -> Iterator[tuple[str, Documented]]:
         if its.is_function:
             yield name, its
         elif its.is_class:
-            if "not built directly" in " ".join(its.docstring.value.split()):
+            if "not built directly" in " ".join(its.docstring.value.lower().split()):
                 its.members.pop("__init__", None)  # Its constructor is private, so is not shown.
             else:
                 yield name, its

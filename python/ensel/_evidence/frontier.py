@@ -53,7 +53,9 @@ class FrontierPoint:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Frontier(Sequence[FrontierPoint]):
-    """The result of `frontier`: its points by rising cost. It prints as a table.
+    """The result of `frontier`: its points by rising cost. It is not built directly.
+
+    It prints as a table.
 
     Examples
     --------
