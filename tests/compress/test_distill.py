@@ -240,3 +240,11 @@ def test_a_tree_can_cut_a_column_far_from_zero():
     student = distill(lambda rows: rows[:, 0] - 1.7e9, times, **TREE)
     assert np.abs(student.predict(times) - 25 * X[:, 0]).max() < 1
     assert student.feature_names == [f"x0 -{times.mean():.0f}"]
+
+
+def test_a_gap_is_read_alike_among_numbers_and_among_categories_of_them():
+    X = pd.DataFrame({"a": np.arange(40), "b": np.arange(40) % 7})
+    student = distill(lambda rows: rows["a"].to_numpy(float), X, n_samples=0, student="tree")
+    numbers = pd.DataFrame({"a": [3, np.nan], "b": [1, 2]})
+    categories = numbers.assign(a=pd.Categorical([3, None]))
+    np.testing.assert_array_equal(student.predict(categories), student.predict(numbers))

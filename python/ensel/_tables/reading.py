@@ -133,7 +133,11 @@ class _Frame(Columns):
     def _plain_numbers(self, columns: Sequence[int]) -> Floats | None:
         if len(columns) < self.n_columns:
             return None
-        if not all(dtype.is_numeric() for dtype in self._frame.schema.values()):
+        if self._frame.implementation.is_pandas():  # Its schema takes longer than a net's answer.
+            are_numbers = all(dtype.kind in "iuf" for dtype in self.data.dtypes.to_numpy())
+        else:
+            are_numbers = all(dtype.is_numeric() for dtype in self._frame.schema.values())
+        if not are_numbers:
             return None
         matrix = np.asarray(self.data)
         return matrix.astype(np.float64) if matrix.dtype.kind in "iuf" else None
