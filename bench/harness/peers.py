@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -102,7 +103,11 @@ def time_peer(peer: Peer, steps: int, has_set_up: bool) -> PeerRun:
         return PeerRun(PeerTime(first.seconds * steps, 1), 1, first.result)
 
     timed_steps = min(steps, max(3, int(ROUND_SECONDS / first.seconds)))
-    timing = best_time(lambda: peer(timed_steps), budget=3.5 * ROUND_SECONDS, min_rounds=1)
+    while True:
+        timing = best_time(partial(peer, timed_steps), budget=3.5 * ROUND_SECONDS, min_rounds=1)
+        if timed_steps == steps or timing.seconds > 1.5 * first.seconds:
+            break
+        timed_steps = min(steps, 3 * timed_steps)  # The set-up's noise would hide the slope.
     if timed_steps == steps:
         return PeerRun(PeerTime(timing.seconds), steps, timing.result)
     # A first call also pays for fresh memory, so one step is timed again.
