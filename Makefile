@@ -56,9 +56,10 @@ test-address test-thread: .venv/group-build
 	cd build/$@/tests/c && ./ensel_c_tests && ./ensel_c_example
 
 # The bindings, and the C API through ctypes. Python itself leaks by design, and has no sanitizer
-# runtime of its own. That runtime looks for C++'s as it starts.
+# runtime of its own. That runtime looks for C++'s as it starts, and adds to the memory in use.
 SANITIZED_TESTS := tests/c tests/calibration tests/inputs tests/metrics tests/saving \
-                   tests/selection tests/targets tests/reliability/test_threads.py
+                   tests/selection tests/targets tests/reliability/test_threads.py \
+                   -k 'not test_memory_stays_within'
 test-address-python: .venv/group-build .venv/group-test
 	$(CONFIGURE_CPP) $(WITH_SANITIZERS) -DENSEL_TESTS=OFF -DENSEL_PYTHON=ON \
 	  -DCMAKE_INSTALL_LIBDIR=lib -DPython_EXECUTABLE=$(CURDIR)/$(BIN)/python \
