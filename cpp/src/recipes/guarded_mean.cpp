@@ -132,27 +132,29 @@ class Cook {
     return run_.predict(Ensemble(std::move(formula)), problem_.predictions);
   }
 
-  /// Whether the best models are far from calibrated, as they are if trained with class weights.
-  /// The part that takes them as they are has then shunned them, and drags down `both` parts' mean.
-  /// Models that are only under-confident are not shunned, and there that part still helps.
-  bool best_models_are_shunned(std::span<const double> both, const Problem& judged) {
+  /// Whether the best models' odds are far off, as they are if trained with class weights. The part
+  /// that takes them as they are has then shunned them, however well they rank. It does not shun
+  /// models that are only under-confident, so what a temperature repairs does not count.
+  bool best_models_are_shifted(const Problem& judged) {
     if (parts_[0].models) return false;
-    const auto loss = [&](std::span<const double> blend) {
-      return run_.assess(judged.of(blend)).score;
+    const auto loss = [&](const Part& part) {
+      return run_.assess(judged.of(blend_of({part}))).score;
     };
-    const double calibrated = loss(blend_of({parts_[1]}));
-    return loss(both) > calibrated &&
-           loss(blend_of({Part{parts_[1].counts}})) > kMiscalibrated * calibrated;
+    Part uncalibrated{parts_[1].counts};
+    uncalibrated.output =
+        run_.fit_maps(judged.of(blend_of({uncalibrated})),
+                      {calibration::Method::temperature, calibration::Scores::probabilities});
+    return loss(uncalibrated) > kMiscalibrated * loss(parts_[1]);
   }
 
   void drop_harmful_part() {
     const Problem judged = problem_.by(Metric("log_loss"));
     if (!run_.has_time_for(0)) return;
-    const Buffer<double> both = blend_of(parts_);
-    if (best_models_are_shunned(both, judged)) {
+    if (best_models_are_shifted(judged)) {
       parts_.erase(parts_.begin());
       return;
     }
+    const Buffer<double> both = blend_of(parts_);
     for (const Part& part : parts_) {
       if (lead_of(blend_of({part}), both, judged, run_) <= kLeadOverMean) continue;
       parts_ = std::vector{part};
