@@ -111,3 +111,11 @@ def test_no_fit_misses_the_references_optimum(batch):
         if (found := loss_reached(kind, fitted, settings)) != pytest.approx(expected, rel=1e-6):
             wrong.append((seed, found, expected))
     assert wrong == []
+
+
+@pytest.mark.parametrize("seed", [61, 579, 1008, 1220])
+def test_the_reference_stays_on_the_simplex_where_its_hessian_is_singular(seed):
+    kind, p, y, settings = draw_fit(seed)
+    assert (settings["constraint"], settings["penalty"]) == ("simplex", 0)
+    weights = reference.fit_weights(p, y, kind.loss, quantiles=LEVELS, **settings).weights
+    assert weights.sum() == pytest.approx(1, abs=1e-12)

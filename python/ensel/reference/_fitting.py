@@ -148,8 +148,9 @@ def _differentiate(
 
 def _newton_step(gradient: _Floats, hessian: _Floats, keeps_sum: bool) -> _Floats:
     scales = 1 / np.sqrt(np.diag(hessian) + 1e-100)
-    inverse = np.linalg.pinv(hessian * np.outer(scales, scales), 1e-14, hermitian=True)
-    inverse *= np.outer(scales, scales)
-    level = (inverse @ gradient).sum() / inverse.sum() if keeps_sum else 0
-    step: _Floats = inverse @ (level - gradient)
+    moves = np.diag(scales)
+    if keeps_sum:  # All the right singular vectors but the first are at right angles to the scales.
+        moves = moves @ np.linalg.svd(scales[None])[2][1:].T
+    inverse = np.linalg.pinv(moves.T @ hessian @ moves, 1e-14, hermitian=True)
+    step: _Floats = -moves @ (inverse @ (gradient @ moves))
     return step
