@@ -32,7 +32,7 @@ class ExplainArguments(griffe.Extension):
             order = [parameter.name for parameter in its.parameters]
             for entry in entries:
                 _borrow(entry, explained, order)
-            listed = {entry.name.lstrip("*") for entry in entries}
+            listed = {entry.name.lstrip("*") for entry in entries} | _attributes(its)
             for argument in order:
                 if argument in listed or argument in ("self", "cls") or argument[0] == "_":
                     continue
@@ -80,6 +80,17 @@ def _public(module: griffe.Module) -> Iterator[tuple[str, Documented]]:
     for name, member in module.members.items():
         if name[0] != "_" and not member.is_alias and member.is_module:
             yield from _public(member)
+
+
+def _attributes(its: Documented) -> set[str]:
+    """Return the names under Attributes, which explain a record's arguments too."""
+    return {
+        name.strip()
+        for section in its.docstring.parsed
+        if isinstance(section, griffe.DocstringSectionAttributes)
+        for entry in section.value
+        for name in entry.name.split(",")
+    }
 
 
 def _entries(its: Documented) -> list[griffe.DocstringParameter]:
