@@ -135,12 +135,11 @@ def test_an_archive_may_name_its_models():
 
 
 @pytest.mark.parametrize("text", ["€5", "°C", "Zoë", "ÉCOLE", "\x1b[2J", "日本", "naïve ± 1"])
-@pytest.mark.parametrize(
-    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252"]
-)
-def test_the_encoding_is_found_however_little_text_there_is(text, encoding):
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
+def test_the_encoding_is_found_however_little_text_there_is(text, encoding, recwarn):
     text = text.encode(encoding, "replace").decode(encoding)
     assert read(put("a.csv", f"id,y,p / {text},0,0.5", encoding)).ids.tolist() == [text]
+    assert len(recwarn) == (encoding == "cp1252" and not text.isascii())
 
 
 def test_a_named_encoding_is_obeyed_even_if_the_bytes_are_sound_utf8():

@@ -430,16 +430,23 @@ def test_a_remedy_works(files, settings, message, remedy, expected):
     np.testing.assert_equal(as_lists(found), expected)
 
 
-def test_a_stray_byte_is_found_and_does_not_garble_the_rest():
+def test_a_stray_byte_is_warned_of_and_its_row_can_be_found():
     Path("a.csv").write_bytes("id,y,p\nZoë,0,0.25\nRen".encode() + b"\xe9,1,0.5\n")
 
     def repair():
         return {"files": put("a.csv", "id,y,p / Zoë,0,0.25 / René,1,0.5")}
 
-    assert follow("row 3: .* repair that row", {"files": "a.csv"}, repair).ids.tolist() == [
-        "Zoë",
-        "René",
-    ]
+    with pytest.warns(UserWarning, match="--encoding utf-8 finds a damaged row"):
+        read("a.csv")
+    found = follow("row 3: .* repair that row", {"files": "a.csv", "encoding": "utf-8"}, repair)
+    assert found.ids.tolist() == ["Zoë", "René"]
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16-le", "utf-16-be"])
+def test_an_encoding_that_the_bytes_leave_in_doubt_can_be_named(encoding):
+    put("a.csv", "id,y,p / Zoë,0,0.25", encoding)
+    found = follow("--encoding", {"files": "a.csv"}, lambda: {"encoding": encoding})
+    assert found.ids.tolist() == ["Zoë"]
 
 
 def test_another_encoding_can_be_named():

@@ -51,6 +51,7 @@ def assert_is_clean(found):
     assert (found.ids.tolist(), found.y.tolist()) == (["é1", "007"], ["no", "yes"])
 
 
+@pytest.mark.filterwarnings("ignore:.*read as Windows-1252")
 @pytest.mark.parametrize("form", FORMS)
 def test_each_form_reads_like_the_clean_one(form):
     Path("a.csv").write_bytes(FORMS[form])

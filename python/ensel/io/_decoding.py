@@ -7,44 +7,43 @@ import charset_normalizer
 
 from ensel.io._ledger import Page
 
-# In order of preference: the library's own ranking can put Windows-1252 before sound UTF-8.
-_ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252", "utf_16_le", "utf_16_be"]
-
 
 class NotTextError(ValueError):
-    """The bytes are no lines of text in any encoding that is looked for."""
+    """The bytes are no text in any encoding that is looked for."""
 
 
 def as_utf8(path: str, data: bytes, encoding: str | None, page: Page) -> bytes:
     """Decode as the user says, or else as charset-normalizer finds."""
-    chosen = encoding or _encoding_of(data)
     try:
-        if encoding is None and chosen == "cp1252":
-            _refuse_damaged_utf8(data)
-            page.note("the text is read as Windows-1252, since it is not Unicode")
-        return data.decode(chosen).encode().removeprefix(codecs.BOM_UTF8)
+        text = data.decode(encoding or _encoding_of(data, page))
     except UnicodeError as error:
         row = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise ValueError(
-            f"{path}, row {row}: this is not {encoding or 'UTF-8'} text; repair that row, or name "
-            "the file's encoding with --encoding"
+            f"{path}, row {row}: this is not {encoding} text; repair that row, or name the "
+            "file's encoding with --encoding"
         ) from None
+    if "\0" in text[:250]:  # A binary format may decode too.
+        raise NotTextError
+    return text.encode().removeprefix(codecs.BOM_UTF8)
 
 
-def _encoding_of(data: bytes) -> str:
-    # No text is too untidy: ids and names are not prose.
-    matches = charset_normalizer.from_bytes(
-        data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
-    )
-    found = {name for match in matches for name in match.could_be_from_charset}
-    for name in sorted(found, key=_ENCODINGS.index):
-        start = data[:100_000].decode(name, "replace")
-        if "\0" not in start[:250] and ("\n" in start or not name.startswith("utf_16_")):
-            return name
-    raise NotTextError
-
-
-def _refuse_damaged_utf8(data: bytes) -> None:
-    """Raise at the stray byte, if the other letters are UTF-8 and would be garbled."""
-    if not data.decode(errors="ignore").isascii():
-        data.decode()
+def _encoding_of(data: bytes, page: Page) -> str:
+    # Ids and names are not prose. Judged by how tidy they look, sound UTF-8 can lose to
+    # Windows-1252, so the library is given next to nothing to judge, and goes by what decodes.
+    match = charset_normalizer.from_bytes(
+        data,
+        cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"],
+        steps=1,
+        chunk_size=1,
+        threshold=math.inf,
+        preemptive_behaviour=False,
+    ).best()
+    if match is None:
+        raise NotTextError
+    if match.encoding == "cp1252":
+        page.note(
+            "the text is not sound Unicode, so it is read as Windows-1252",
+            "confirm that with --encoding cp1252, or name another; --encoding utf-8 finds a "
+            "damaged row",
+        )
+    return match.encoding

@@ -52,7 +52,7 @@ def read_sheet(path: str, request: Request, page: Page) -> Sheet:
     except NotTextError:
         raise ValueError(
             f"{path} is in an unsupported format; give {_SUPPORTED}; or, if it is text, name its "
-            "encoding with --encoding"
+            "encoding with --encoding, such as utf-16-le or shift_jis"
         ) from None
     if not sheet.columns or len(sheet) == 0:
         raise ValueError(f"{path} has no rows; give a file with one row for each prediction")

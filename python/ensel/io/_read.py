@@ -85,7 +85,8 @@ def read(
     zeros : {"gaps", "real"}, optional
         What rows are in which every model is exactly 0. By default, their places and labels decide.
     encoding : str, optional
-        The encoding of text files. By default it is found, among Unicode's and Windows-1252.
+        The encoding of text files. By default it is found: UTF-8, UTF-16 or UTF-32 with a
+        byte-order mark, or else Windows-1252, with a warning.
     decimal : {".", ","}, optional
         The decimal mark. It is needed only if numbers have thousands separators.
 
