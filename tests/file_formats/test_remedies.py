@@ -449,6 +449,12 @@ def test_an_encoding_that_the_bytes_leave_in_doubt_can_be_named(encoding):
     assert found.ids.tolist() == ["Zoë"]
 
 
+def test_text_that_looks_binary_is_read_once_its_encoding_is_named():
+    put("a.csv", "id,y,p / a\0b,0,0.25")
+    found = follow("if it is text", {"files": "a.csv"}, lambda: {"encoding": "utf-8"})
+    assert found.ids.tolist() == ["a\0b"]
+
+
 def test_another_encoding_can_be_named():
     put("a.csv", "id,y,p / 日本、,0,0.25", "shift_jis")
     found = follow("--encoding", {"files": "a.csv"}, lambda: {"encoding": "shift_jis"})

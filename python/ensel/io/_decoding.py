@@ -22,7 +22,7 @@ def as_utf8(path: str, data: bytes, encoding: str | None, page: Page) -> bytes:
             f"{path}, row {row}: this is not {encoding} text; repair that row, or name the "
             "file's encoding with --encoding"
         ) from None
-    if "\0" in text[:250]:  # A binary format may decode too.
+    if encoding is None and "\0" in text[:250]:  # A binary format may decode too.
         raise NotTextError
     return text.encode().removeprefix(codecs.BOM_UTF8)
 
