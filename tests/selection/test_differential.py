@@ -83,6 +83,13 @@ def test_no_pick_differs_from_the_reference(batch):
     assert wrong == []
 
 
+def test_rank_correlations_of_exactly_zero_tie():
+    y = [4, 1, 0, 3, 2, 6, 5]
+    p = np.transpose([[3, 4, 5, 2, 0, 6, 1], [14, 11, 16, 13, 10, 12, 15]])
+    assert ensel.score_models(p, y, "spearman").tolist() == [0, 0]
+    assert ensel.select(p, y, "spearman", steps=1).order.tolist() == [0]  # By squared error.
+
+
 def draw_fit(seed):
     """Return a kind of fit, its predictions and y, and the other arguments."""
     rng = np.random.default_rng(seed)

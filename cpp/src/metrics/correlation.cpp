@@ -9,63 +9,35 @@
 namespace ensel {
 namespace {
 
-class Correlation : public Scorer {
+double correlation(double covariance, double spread, double target_spread) {
+  if (spread == 0 || target_spread == 0) return 0;
+  return std::clamp(covariance / spread / target_spread, -1.0, 1.0);
+}
+
+class Pearson : public Scorer {
  public:
-  Correlation(const Truth& truth, bool of_ranks, Team& team)
+  Pearson(const Truth& truth, Team& team)
       : truth_(truth),
-        of_ranks_(of_ranks),
         heaviest_(
             static_cast<size_t>(std::ranges::max_element(truth.weights) - truth.weights.begin())),
         shares_(tabulate<double>(
             truth.n_rows, 1, team,
             [&](size_t row, size_t) { return truth.weight(row) / truth.total_weight; })),
         targets_(tabulate<double>(truth.n_rows, 1, team,
-                                  [&](size_t row, size_t) { return truth.values[row]; })) {
-    if (of_ranks) {
-      for_each_rank(truth.values, team, [&](std::span<const ValuedRow> rows, double rank, double) {
-        for (const ValuedRow& item : rows) targets_[item.row] = rank;
-      });
-    }
-    target_spread_ = standardise(targets_, team);
-  }
+                                  [&](size_t row, size_t) { return truth.values[row]; })),
+        target_spread_(standardise(targets_, team)) {}
 
-  double cell_ns() const override { return of_ranks_ ? 15 : 1.5; }
+  double cell_ns() const override { return 1.5; }
 
   double score(const Blended& blended, Team& team) const override {
     Buffer<double> sums = blended.sums(team);
-    const auto [covariance, spread] =
-        of_ranks_ ? rank_moments(sums, team) : value_moments(sums, team);
-    if (spread == 0 || target_spread_ == 0) return 0;
-    return std::clamp(covariance / spread / target_spread_, -1.0, 1.0);
+    const double spread = standardise(sums, team);
+    const double covariance =
+        mean(team, [x = sums.data(), y = targets_.data()](size_t row) { return x[row] * y[row]; });
+    return correlation(covariance, spread, target_spread_);
   }
 
  private:
-  struct Moments {
-    double covariance;  ///< With the targets.
-    double spread;
-  };
-
-  Moments value_moments(std::span<double> values, Team& team) const {
-    const double spread = standardise(values, team);
-    return {mean(team,
-                 [x = values.data(), y = targets_.data()](size_t row) { return x[row] * y[row]; }),
-            spread};
-  }
-
-  /// The ranks are used as they are found, and never written out.
-  Moments rank_moments(std::span<const double> values, Team& team) const {
-    double covariance = 0;
-    double variance = 0;
-    size_t n_distinct = 0;
-    for_each_rank(values, team, [&](std::span<const ValuedRow> rows, double rank, double share) {
-      for (const ValuedRow& item : rows)
-        covariance += rank * (shares_[item.row] * targets_[item.row]);
-      variance += rank * rank * share;
-      ++n_distinct;
-    });
-    return {covariance, n_distinct > 1 ? std::sqrt(variance) : 0};
-  }
-
   /// Four running sums, so that one addition need not wait for the last.
   template <class Term>
   double mean(Team& team, const Term& term) const {
@@ -92,39 +64,70 @@ class Correlation : public Scorer {
     return std::sqrt(mean(team, [=](size_t row) { return x[row] * x[row]; }));
   }
 
-  /// Calls `visit(rows, rank, share)` for each run of tied rows. Their rank is the share of the
-  /// weight below them and half of their own, less a half, so that the ranks average 0.
+  const Truth& truth_;
+  size_t heaviest_;
+  Buffer<double> shares_;
+  Buffer<double> targets_;
+  double target_spread_;
+};
+
+/// Nothing is divided until the end. Under whole weights the sums of a small problem are then
+/// exact, so scores that are equal tie even at 0, where ties have no tolerance.
+class Spearman : public Scorer {
+ public:
+  Spearman(const Truth& truth, Team& team)
+      : truth_(truth), scale_(unit_scale(truth)), weighted_targets_(truth.n_rows) {
+    target_spread_ = for_each_rank(truth.values, team, [&](size_t row, double rank) {
+      weighted_targets_[row] = rank * (truth.weight(row) * scale_);
+    });
+  }
+
+  double cell_ns() const override { return 15; }
+
+  double score(const Blended& blended, Team& team) const override {
+    const Buffer<double> sums = blended.sums(team);
+    double covariance = 0;
+    const double spread = for_each_rank(
+        sums, team, [&](size_t row, double rank) { covariance += rank * weighted_targets_[row]; });
+    return correlation(covariance, spread, target_spread_);
+  }
+
+ private:
+  /// Calls `visit(row, rank)`, and returns the root of the ranks' weighted squares. A rank is the
+  /// weight below the row and half of that tied with it, less half of all, so the ranks average 0.
   template <class Visit>
-  void for_each_rank(std::span<const double> values, Team& team, const Visit& visit) const {
-    const double scale = unit_scale(truth_);
-    const double to_share = 1 / (truth_.total_weight * scale);
-    double below = -truth_.total_weight * scale / 2;
+  double for_each_rank(std::span<const double> values, Team& team, const Visit& visit) const {
+    double below = -truth_.total_weight * scale_ / 2;
+    double squares = 0;
+    size_t n_distinct = 0;
     SortedRows(truth_, team, [&](size_t row) {
       return values[row];
     }).for_each_tie(team, [&](std::span<const ValuedRow> rows) {
       double tied = 0;
-      for (const ValuedRow& item : rows) tied += truth_.weight(item.row) * scale;
-      visit(rows, (below + tied / 2) * to_share, tied * to_share);
+      for (const ValuedRow& item : rows) tied += truth_.weight(item.row) * scale_;
+      const double rank = below + tied / 2;
+      for (const ValuedRow& item : rows) visit(item.row, rank);
+      squares += rank * rank * tied;
       below += tied;
+      ++n_distinct;
     });
+    return n_distinct > 1 ? std::sqrt(squares) : 0;
   }
 
   const Truth& truth_;
-  bool of_ranks_;
-  size_t heaviest_;
-  Buffer<double> shares_;
-  Buffer<double> targets_;
+  double scale_;
+  Buffer<double> weighted_targets_;
   double target_spread_ = 0;
 };
 
 }  // namespace
 
 std::unique_ptr<Scorer> make_pearson(const Truth& truth, const Metric&, Team& team) {
-  return std::make_unique<Correlation>(truth, false, team);
+  return std::make_unique<Pearson>(truth, team);
 }
 
 std::unique_ptr<Scorer> make_spearman(const Truth& truth, const Metric&, Team& team) {
-  return std::make_unique<Correlation>(truth, true, team);
+  return std::make_unique<Spearman>(truth, team);
 }
 
 }  // namespace ensel
