@@ -133,7 +133,7 @@ bench: .venv/group-build .venv/group-bench .venv/group-hosts-no-deps
 	$(INSTALL_ENSEL)
 	$(BIN)/pytest bench -m 'not quality' $(ARGS)
 
-# The first run trains nine libraries from ../shared, at about two minutes each.
+# The first run trains 17 libraries from ../shared, at about two minutes each.
 quality: .venv/group-build .venv/group-bench .venv/group-hosts-no-deps
 	$(INSTALL_ENSEL)
 	$(BIN)/pytest bench -m quality $(ARGS)
