@@ -14,20 +14,22 @@ class NotTextError(ValueError):
 
 def as_utf8(path: str, data: bytes, encoding: str | None, page: Page) -> bytes:
     """Decode as the user says, or else as charset-normalizer finds."""
+    utf8 = _as_named(path, data, encoding) if encoding else _as_found(data, page)
+    return utf8.removeprefix(codecs.BOM_UTF8)
+
+
+def _as_named(path: str, data: bytes, encoding: str) -> bytes:
     try:
-        text = data.decode(encoding or _encoding_of(data, page))
+        return data.decode(encoding).encode()
     except UnicodeError as error:
         row = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise ValueError(
             f"{path}, row {row}: this is not {encoding} text; repair that row, or name the "
             "file's encoding with --encoding"
         ) from None
-    if encoding is None and "\0" in text[:250]:  # A binary format may decode too.
-        raise NotTextError
-    return text.encode().removeprefix(codecs.BOM_UTF8)
 
 
-def _encoding_of(data: bytes, page: Page) -> str:
+def _as_found(data: bytes, page: Page) -> bytes:
     # Ids and names are not prose. Judged by how tidy they look, sound UTF-8 can lose to
     # Windows-1252, so the library is given next to nothing to judge, and goes by what decodes.
     match = charset_normalizer.from_bytes(
@@ -38,7 +40,7 @@ def _encoding_of(data: bytes, page: Page) -> str:
         threshold=math.inf,
         preemptive_behaviour=False,
     ).best()
-    if match is None:
+    if match is None or "\0" in str(match)[:250]:  # A binary format may decode too.
         raise NotTextError
     if match.encoding == "cp1252":
         page.note(
@@ -46,4 +48,4 @@ def _encoding_of(data: bytes, page: Page) -> str:
             "confirm that with --encoding cp1252, or name another; --encoding utf-8 finds a "
             "damaged row",
         )
-    return match.encoding
+    return str(match).encode()
