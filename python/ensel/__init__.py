@@ -10,13 +10,13 @@ from ensel._ensemble.ensemble import Ensemble
 from ensel._fit.auto_select import auto_select
 from ensel._fit.blend import blend
 from ensel._fit.fit_weights import fit_weights
+from ensel._fit.score_models import score_models
 from ensel._fit.select import select
 from ensel._fit.selector import Selector
 from ensel._forecasts.backtest import Backtest
 from ensel._forecasts.blend_forecasts import blend_forecasts
 from ensel._forecasts.ensemble import ForecastEnsemble
 from ensel._inputs.metric import Metric
-from ensel._inputs.scoring import score_models
 from ensel._load import load
 from ensel._pickles import register_public_names as _register_public_names
 from ensel._validation.contributions import Contributions, contributions

@@ -54,5 +54,6 @@ def test_a_warning_is_given_once_for_all_methods():
 
 def test_bad_input_is_an_error_and_not_a_skipped_method():
     p, y = make_library("binary")
-    with pytest.raises(ValueError, match="log_loss needs"):
-        combine.compare(p * 2, y, "log_loss")
+    p[3, 0] = 2
+    with pytest.raises(ValueError, match="holds 2 at row 3"):
+        combine.compare(p, y, "log_loss")

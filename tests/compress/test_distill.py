@@ -157,6 +157,13 @@ def test_an_ensemble_passes_on_its_threshold(wrap):
     assert np.mean((teacher.predict_proba(X)[:, 1] > 0.5) == teacher.predict(X)) < 0.9
 
 
+def test_an_ensemble_passes_on_its_class_weights():
+    y = np.random.default_rng(0).binomial(2, chance(X) / 2)
+    teacher = EnsembleSelectionClassifier([GaussianNB()], metric="balanced_accuracy").fit(X, y)
+    assert np.mean(distill(teacher, X, **TREE).predict(X) == teacher.predict(X)) > 0.97
+    assert np.mean(teacher.predict_proba(X).argmax(axis=1) == teacher.predict(X)) < 0.8
+
+
 def test_the_report_holds_both_sides():
     y, y_test = (np.where(chance(rows) > 0.5, "yes", "no") for rows in (X, NEW))
     teacher = GaussianNB().fit(X, y)

@@ -32,13 +32,15 @@ def was_fitted_to(ensemble: Ensemble, predictions: Mapping[Any, Floats]) -> bool
 
 
 def as_probabilities(
-    ensemble: Ensemble, predictions: Mapping[Any, Floats], metric: Metric
+    ensemble: Ensemble, predictions: Mapping[Any, Floats], metric: Metric | None = None
 ) -> dict[Any, Floats]:
-    """Turn logits and scores into probabilities as the ensemble does, if the metric needs them."""
+    """Make logits and scores probabilities as the ensemble does, unless the metric needs none."""
     native, result = ensemble._native, dict(predictions)
+    if metric is not None and not metric._needs_probabilities:
+        return result
     keys = ensemble._origin.layout.keys
     for model, (key, reading) in enumerate(zip(keys, native.readings, strict=True)):
-        if metric._needs_probabilities and reading.endswith(("logits", "scores")) and key in result:
+        if reading.endswith(("logits", "scores")) and key in result:
             result[key] = native.scaled(model, result[key]).reshape(result[key].shape)
     return result
 

@@ -1,8 +1,6 @@
 """Scoring models one by one, without blending them."""
 
 import dataclasses
-from collections.abc import Hashable, Iterable
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,46 +8,17 @@ from numpy.typing import ArrayLike
 from ensel._core import metric as native
 from ensel._core import selection
 from ensel._inputs.advice import warn_about_outputs
-from ensel._inputs.arguments import Floats, as_real_array, check_same_index, count_threads
-from ensel._inputs.audit import CLASS_ORDER, check_class_order, misplaced_classes
+from ensel._inputs.arguments import Floats, as_real_array, check_same_index
+from ensel._inputs.audit import check_class_order
 from ensel._inputs.frames import column_names
-from ensel._inputs.metric import Metric, MetricLike
+from ensel._inputs.metric import Metric
 from ensel._inputs.predictions import Predictions, check_class_columns
-from ensel._inputs.problem import Problem, make_problem, read_problem
+from ensel._inputs.problem import Problem, make_problem
 from ensel._output.diagnostics import UNDEFINED_METRIC, has_code
-from ensel._output.warnings import warn
 
-
-def score_models(
-    predictions: Any,
-    y: ArrayLike | None,
-    metric: MetricLike,
-    *,
-    sample_weight: ArrayLike | None = None,
-    groups: ArrayLike | None = None,
-    classes: ArrayLike | None = None,
-    names: Iterable[Hashable] | None = None,
-    model_axis: int = 1,
-    n_jobs: int | None = None,
-) -> Floats:
-    """Return each model's own score, in input order. The arguments are those of `select`.
-
-    Examples
-    --------
-    >>> score_models({"good": [0.1, 0.8], "bad": [0.6, 0.3]}, [0, 1], "roc_auc")
-    array([1., 0.])
-    """
-    n_threads = count_threads(n_jobs)
-    problem = read_problem(
-        predictions, y, metric, sample_weight, classes, names, model_axis, groups
-    )
-    scores = score_each(problem, n_threads)
-    if _is_alphabetical(problem):
-        check_class_order(problem)
-    elif parts := misplaced_classes(problem):  # These are the true scores of what was given.
-        warn(*parts, code=CLASS_ORDER)
-    warn_about_outputs(problem)
-    return scores
+_ROWS_LOOKED_AT = 256
+# Fewer values outside 0 to 1, or ones that are nearer, are faults among probabilities.
+_SHARE_OUTSIDE, _FAR = 0.1, 0.01
 
 
 def score_one_model(
@@ -74,7 +43,7 @@ def score_one_model(
     if problem.y.ndim == 2:
         check_class_columns({"p": p}, column_names(y), "outputs")
     score = float(score_each(problem)[0])
-    if classes is None and _is_alphabetical(problem):
+    if classes is None and is_alphabetical(problem):
         check_class_order(problem)
     warn_about_outputs(problem)
     return score
@@ -83,6 +52,15 @@ def score_one_model(
 def score_each(problem: Problem, n_threads: int = 0) -> Floats:
     """Return each model's own score, by default on every usable CPU."""
     return native.score_models(*problem.native(), n_threads)
+
+
+def holds_logits(problem: Problem) -> bool:
+    """Tell whether the metric needs probabilities, and some model evidently gives other scores."""
+    step = problem.predictions.n_rows // _ROWS_LOOKED_AT + 1
+    return problem.metric._needs_probabilities and any(
+        np.mean(abs(model[::step] - 0.5) > 0.5 + _FAR) > _SHARE_OUTSIDE
+        for model in problem.predictions.models
+    )
 
 
 def is_undefined(error: ValueError, problem: Problem) -> bool:
@@ -113,7 +91,7 @@ def assess(blend: Floats, problem: Problem, n_threads: int) -> selection.Selecti
     return selection.select(*_alone(blend, problem).native(), options, n_threads)
 
 
-def _is_alphabetical(problem: Problem) -> bool:
+def is_alphabetical(problem: Problem) -> bool:
     """Tell whether the classes are text in the order that is guessed, here or by the reader."""
     classes = problem.classes
     return (

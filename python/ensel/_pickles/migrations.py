@@ -67,7 +67,8 @@ MIGRATIONS: dict[str, Callable[[State], State]] = {
     "ensel.Ensemble": _ensemble,
     "ensel.Judge": _adding(fits=None),
     "ensel.calibration.CalibratedModels": _calibrated_models,
-    "ensel.combine.Combination": _adding(_of_probabilities=False, _rising=None),
+    "ensel.combine.Combination": _adding(_of_probabilities=False, _rising=None, _scales=None),
+    "ensel.compress.Student": _adding(_class_weights=None),
     "ensel.integrations.autogluon.EnsembleSelection": _adding(
         blend=False, ensemble_=None, _recipe_weights=None
     ),

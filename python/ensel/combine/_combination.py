@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ensel import Ensemble
+from ensel._ensemble.inspection import as_probabilities
 from ensel._inputs.arguments import SLACK, SUM_SLACK, Floats, check_same_index, snapped
 from ensel._inputs.predictions import Layout, read_members
 from ensel._output.diagnostics import NOT_FINITE, OUT_OF_DOMAIN, Argument, InputError, Model, Row
@@ -50,6 +52,8 @@ class Combination:
     _uses_features: bool
     _of_probabilities: bool
     _rising: list[int] | None  # For quantiles, the columns in the order of their levels.
+    _scales: Ensemble | None  # The blend whose maps turn logits into probabilities.
+    _state_version = 2
 
     @property
     def members(self) -> tuple[Hashable, ...]:
@@ -78,7 +82,11 @@ class Combination:
         given = read_members(predictions, self._layout, self._models, self.classes)
         check_same_index(predictions=predictions, X=X)
         has_classes = self.classes is not None
-        values = as_values(given.models, self.members, has_classes, self._of_probabilities)
+        models = given.models
+        if self._scales is not None:
+            by_key = dict(zip(self.members, models, strict=True))
+            models = tuple(as_probabilities(self._scales, by_key).values())
+        values = as_values(models, self.members, has_classes, self._of_probabilities)
         combined = self._rule(values) if X is None else self._rule(values, X)
         return as_one_model(combined, self._layout, self._rising)
 
@@ -109,7 +117,7 @@ def as_values(
             code=NOT_FINITE,
         )
     if of_probabilities:
-        values = _as_probabilities(values, keys)
+        values = _checked_probabilities(values, keys)
     if values.shape[2:] == (1,) or (values.shape[2:] == (2,) and has_classes):
         values = values[..., -1]
     return (snapped(values) if has_classes else values).swapaxes(0, 1)
@@ -123,7 +131,7 @@ def as_one_model(combined: Floats, layout: Layout, rising: list[int] | None) -> 
     return shaped if rising is None else np.sort(shaped)[:, np.argsort(rising)]
 
 
-def _as_probabilities(values: Floats, keys: Sequence[Hashable]) -> Floats:
+def _checked_probabilities(values: Floats, keys: Sequence[Hashable]) -> Floats:
     """Refuse other scores, and scale class rows to sum to 1, as `Ensemble.predict` does."""
     if len(strays := np.argwhere((values < -SLACK) | (values > 1 + SLACK))):
         model, row = strays[0, :2]

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 import ensel
 from ensel._inputs.metric import as_metric
 from ensel._inputs.splits import Split
+from ensel._output.diagnostics import OUT_OF_DOMAIN, InputError, has_code
 from ensel._output.text import text_table
 from ensel._output.warnings import warns_once
 from ensel.combine._averages import average, bayesian_average, best
@@ -19,10 +20,10 @@ from ensel.combine._training import Inputs, NotApplicableError, check_keywords
 from ensel.combine._tuned_stack import tuned_stack
 from ensel.combine._votes import rank_average, vote
 
+_SELECTIONS = (ensel.auto_select, ensel.select)
 _METHODS: tuple[Callable[..., Any], ...] = (
     ensel.blend,
-    ensel.auto_select,
-    ensel.select,
+    *_SELECTIONS,
     best,
     average,
     bayesian_average,
@@ -128,6 +129,10 @@ def compare(
                 predictions, y, metric, method=method, cv=cv, **options
             )
         except NotApplicableError as error:
+            skipped[name] = str(error)
+        except InputError as error:  # Selection takes no logits. A baseline refuses a true fault.
+            if method not in _SELECTIONS or not has_code(error, OUT_OF_DOMAIN):
+                raise
             skipped[name] = str(error)
         else:
             cv = _Repeated(results[name].splits)

@@ -8,9 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 import ensel
+from ensel._ensemble.inspection import scorable
 from ensel._inputs.arguments import Floats, Seed, as_seed, check_choice
 from ensel._inputs.audit import audited, vouching
 from ensel._inputs.problem import read_problem
+from ensel._inputs.scoring import holds_logits
 from ensel.combine._combination import Combination, Rule, as_one_model, as_values
 
 
@@ -53,11 +55,16 @@ class Training:
         problem = read_problem(predictions, y, metric, weights, classes, names, axis, groups)
         if problem.y.ndim > 1 or problem.events is not None or problem.levels is not None:
             raise self.refuse("takes one class or value a row; use ensel.select or ensel.blend")
-        problem = audited(problem, rescales=False)
-        self.problem, self.metric = problem, problem.metric
-        self.layout = problem.predictions.layout
+        self.metric, self.layout = problem.metric, problem.predictions.layout
         on_invalid = inputs.get("on_invalid", "raise")
         check_choice("on_invalid", on_invalid, ("raise", "drop"))
+        self.scales = None
+        if holds_logits(problem):
+            named: Inputs = {**inputs, "names": self.layout.names}
+            self.scales = ensel.blend(predictions, y, metric, max_models=1, **named)
+            problem = scorable(self.scales, problem)
+            predictions = list(problem.predictions.models)
+        self.problem = problem = audited(problem, rescales=False)
         # The selector checks the values, drops models and gives advice exactly as select does.
         selector = ensel.Selector(
             predictions,
@@ -154,6 +161,7 @@ class Training:
             _uses_features=X is not None,
             _of_probabilities=self.metric._needs_probabilities,
             _rising=rising,
+            _scales=self.scales,
         )
 
     def _values_of(self, members: NDArray[np.intp]) -> Floats:

@@ -126,7 +126,7 @@ def distill(
 
     inputs, targets = _label(chain(*batches), features, oracle)
     model = train(inputs, targets, oracle.classes is not None)
-    small = Student(features, model, oracle.classes, oracle.threshold)
+    small = Student(features, model, oracle)
     small.report = test.report(small, rows)
     return small
 

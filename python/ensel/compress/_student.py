@@ -9,6 +9,7 @@ from ensel._inputs.arguments import Floats
 from ensel.compress._features import Features
 from ensel.compress._net import Net
 from ensel.compress._report import Report
+from ensel.compress._teacher import Teacher
 
 _BLOCK_ROWS = 8_192
 _CACHED_ROWS = 512  # A net's hidden layers for this many rows stay in the processor's cache.
@@ -28,12 +29,11 @@ class Student:
     """
 
     report: Report
+    _state_version = 2
 
-    def __init__(
-        self, features: Features, model: Any, classes: NDArray[Any] | None, threshold: float | None
-    ) -> None:
-        self._features, self._model, self._threshold = features, model, threshold
-        self.classes_ = classes
+    def __init__(self, features: Features, model: Any, teacher: Teacher) -> None:
+        self._features, self._model, self.classes_ = features, model, teacher.classes
+        self._threshold, self._class_weights = teacher.threshold, teacher.class_weights
 
     @property
     def tree(self) -> Any:
@@ -53,12 +53,13 @@ class Student:
         return outputs if outputs.ndim == 2 else np.column_stack([1 - outputs, outputs])
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """Return values, or the likeliest classes; an ensemble's own threshold is kept."""
+        """Return values, or classes: the likeliest, or as a teacher's ensemble would decide."""
         outputs = self._outputs(X)
         if self.classes_ is None:
             return outputs
         if outputs.ndim == 2:
-            return np.asarray(self.classes_[outputs.argmax(axis=1)])
+            weights = 1 if self._class_weights is None else self._class_weights
+            return np.asarray(self.classes_[(outputs * weights).argmax(axis=1)])
         is_positive = outputs > 0.5 if self._threshold is None else outputs >= self._threshold
         return self.classes_[is_positive.astype(np.intp)]
 

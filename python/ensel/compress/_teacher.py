@@ -40,7 +40,9 @@ class Teacher:
             n_columns = shape[1] if len(shape) == 2 else 1
             if n_columns > 1 or self._has_probabilities:
                 self.classes = np.arange(max(n_columns, 2))
-        self.threshold = _threshold_of(model)
+        ensemble = _ensemble_of(model)
+        self.threshold = getattr(ensemble, "threshold", None)
+        self.class_weights = getattr(ensemble, "class_weights", None)
 
     def label(self, rows: Columns) -> Floats:
         """Return the predictions for these rows."""
@@ -69,13 +71,13 @@ class Teacher:
         return outputs if self.classes is None else _as_probabilities(outputs)
 
 
-def _threshold_of(model: Any) -> float | None:
-    """Return an ensemble's threshold, even from the end of a pipeline or inside a search."""
+def _ensemble_of(model: Any) -> Any:
+    """Return any ensemble that decides, even at the end of a pipeline or inside a search."""
     if hasattr(model, "best_estimator_"):
-        return _threshold_of(model.best_estimator_)
+        return _ensemble_of(model.best_estimator_)
     if isinstance(model, Pipeline):
-        return _threshold_of(model[-1])
-    return getattr(getattr(model, "ensemble_", None), "threshold", None)
+        return _ensemble_of(model[-1])
+    return getattr(model, "ensemble_", None)
 
 
 def _as_probabilities(outputs: Floats) -> Floats:
