@@ -211,3 +211,15 @@ def test_predict_refuses_percentages_for_probabilities(ensel_, library, flag):
     assert (
         "pred_a.csv, row 3: model 'a' holds 60" in ensel_("predict e.json pred_a.csv", code=1).err
     )
+
+
+def test_score_takes_those_of_a_folders_files_that_the_labels_are_for(ensel_):
+    Path("runs").mkdir()
+    y, p = np.arange(40) % 2, np.linspace(0, 0.4, 40)
+    for part, labels in {"oof": y, "test": 1 - y}.items():
+        np.save(f"runs/{part}_a.npy", p + labels / 2)
+        np.save(f"y_{part}.npy", labels)
+    for part, other in (("oof", "test"), ("test", "oof")):
+        printed = ensel_(f"score runs --labels y_{part}.npy --metric roc_auc")
+        assert "1.0000" in printed.out
+        assert f"held-out: '{other}_a.npy'" in printed.err

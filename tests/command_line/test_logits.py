@@ -39,3 +39,25 @@ def test_logits_are_blended_compared_reported_and_scored(ensel_, n_classes):
     )
     as_softmax = log_loss(y[800:], softmax(logits["a"][800:], axis=1))
     assert scored["models"]["a"]["log_loss"] == pytest.approx(as_softmax, rel=0.05)
+
+
+@pytest.mark.parametrize(
+    "files", ["val_a.npy val_b.npy", "val_a.npy val_b.npy --classes 0,1", "val_a.npy --classes 0,1"]
+)
+def test_two_logits_that_rise_together_are_one_model(ensel_, files):
+    random = np.random.default_rng(0)
+    odds = 2 * random.normal(size=400)
+    y = odds + random.logistic(size=400) > 0
+    np.save("y.npy", y.astype(int))
+    for name, noise in NOISE.items():
+        own = odds + noise * random.normal(size=400)
+        pair = 5 * random.normal(size=(400, 1)) + np.outer(own, [0, 1])
+        np.save(f"val_{name}.npy", pair)
+        np.save(f"test_{name}.npy", pair[:3])
+        np.save(f"lead_{name}.npy", own)
+    models = [f"{name}=lead_{name}.npy" for name in NOISE if f"_{name}." in files]
+    flags = "--labels y.npy --metric log_loss --cv 0 --json"
+    expected = ensel_(f"blend {flags}", *models)
+    fitted = ensel_(f"blend {files} {flags} -o e.json")
+    assert fitted["members"] == pytest.approx(expected["members"])
+    assert ensel_("predict e.json test_a.npy test_b.npy -o out.csv --json")["rows"] == 3

@@ -84,6 +84,7 @@ class ReadLog:
         self.common = FileLog()  # For what holds of the files together.
         self.code_pages: dict[str, str] = {}  # Those of the files that are not Unicode.
         self.settings: dict[str, Any] = {}  # What was found out that test files may not show.
+        self.choices: list[str] = []  # The notes that a script is told of too.
 
     def report(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
         """Warn of doubts, and return the account's lines, and those for guesses not warned of."""
@@ -97,7 +98,7 @@ class ReadLog:
                 noted[fact].append(path)
 
         rank = {text: i for i, text in enumerate([*USES.values(), PREDICTIONS])}
-        lines, quiet = [], []
+        lines, quiet = [], list(self.choices)
         for use in sorted(names, key=lambda use: (_LEFT_OUT in use.text, rank.get(use.text, 0))):
             is_everywhere = _LEFT_OUT not in use.text or len(paths[use]) == len(self.files)
             where = "" if is_everywhere else " in " + "".join(map(str, _few(paths[use])))

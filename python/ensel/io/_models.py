@@ -281,8 +281,12 @@ class _Search:
         n_classes = len(self.classes)
         # Words for three classes are proof enough, and one-against-the-rest need not sum to 1.
         is_telling = n_classes > 2 and not any(label_key(c).isdigit() for c in self.classes)
+        # A bare array is one model if it is one of several, or if its classes were given.
+        are_one = self.layout.head.is_array and len(names) == n_classes
+        are_one &= not self.may_be_wide or self.options.classes is not None
+        members = self.options.member_stems
         for groups in _named_for(names, self.classes) if 2 <= n_classes <= len(names) else ():
-            forms = _class_forms(self.table, groups, self.options.member_stems) if groups else []
+            forms = _class_forms(self.table, groups, members, are_one) if groups else []
             found = [
                 group._replace(form=form or Form.CLASSES)
                 for group, form in zip(groups, forms, strict=True)
@@ -597,9 +601,12 @@ def _some_rows(table: TypedTable, names: Sequence[str]) -> Floats:
 
 
 def _class_forms(
-    table: TypedTable, groups: list[ModelColumns], members: set[str]
+    table: TypedTable, groups: list[ModelColumns], members: set[str], are_one: bool
 ) -> list[Form | None]:
-    """Tell whether each set of columns holds the classes' probabilities, scores or neither."""
+    """Tell whether each set of columns holds the classes' probabilities, scores or neither.
+
+    Columns that ``are_one`` model need not show that by how they go together.
+    """
     n_classes = len(groups[0].columns)
     values = _some_rows(table, [name for group in groups for name in group.columns])
     values = values.reshape(len(groups), n_classes, -1)
@@ -608,6 +615,7 @@ def _class_forms(
     sum_to_one = fits > 0.9 * np.count_nonzero(totals, axis=1)
     correlation = (totals.var(axis=1) / values.var(axis=2).sum(axis=1) - 1) / (n_classes - 1)
     are_scores = correlation < (-_WEAK_CORRELATION if n_classes == 2 else _WEAK_CORRELATION)
+    are_scores |= are_one
     if members:  # A few test rows need not show it again.
         stems = ({stem_of_name(without_purpose(name)) for name in own.columns} for own in groups)
         are_scores = np.array(list(map(members.isdisjoint, stems)))

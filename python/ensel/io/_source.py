@@ -74,6 +74,7 @@ _ENDS = re.compile(rf"^({_PURPOSE}([_\-. ]+|$))+|([_\-. ]+{_PURPOSE})+$", re.I)
 _PLAIN_WORDS = r"df|out|of|folds?|held|cv|y|final|results?|outputs?|scores?|data|probabilities"
 _GENERIC = re.compile(rf"(({_PURPOSE}|{_PLAIN_WORDS})([_\-. ]+|$))*", re.I)
 _IS_HELD_OUT = re.compile(rf"(?<![a-z])({_HELD_OUT}|cv|backtests?)(?![a-z])", re.I)
+_IS_OF_TEST = re.compile(r"(?<![a-z])(test|answers?|solutions?)(?![a-z])", re.I)
 _HAS_PURPOSE = re.compile(rf"(?<![a-z])({_PURPOSE}|{WHEN})(?![a-z])", re.I)
 # A hub's files are named ROUND-TEAM-MODEL. A round is a date, or letters, digits and underscores.
 _ROUND = re.compile(r"(\d{4}-\d\d-\d\d|\w+(?=-[\w+]+-[\w+]+$))-(.+)")
@@ -205,15 +206,20 @@ def _files_in(folder: str, options: ReadOptions, log: ReadLog) -> list[str]:
     ]
     if not found:
         raise refusal(File(folder), " holds no file of predictions", fix=GIVE_A_TABLE)
-    kept = [path for path in found if bool(_IS_HELD_OUT.search(str(path))) == options.needs_labels]
+    labels = stem_of(options.labels_path or "")
+    are_tested = _IS_OF_TEST.search(labels) and not _IS_HELD_OUT.search(labels)
+    is_held_out = options.needs_labels and not are_tested
+    kept = [path for path in found if bool(_IS_HELD_OUT.search(str(path))) == is_held_out]
     rounds = [(round_and_model(path.name) or ("",))[0] for path in found]
     if not kept or root.name == "model-output" or all(re.search(r"\d", own) for own in rounds):
         kept = found  # A hub's team may well call its model "cv".
     if rest := sorted(map(str, set(found) - set(kept))):
-        are_tests = not options.needs_labels or all(map(_HAS_PURPOSE.search, rest))
-        kind = "not named as held-out" if options.needs_labels else "named as held-out"
+        are_tests = not is_held_out or all(map(_HAS_PURPOSE.search, rest))
+        kind = "not named as held-out" if is_held_out else "named as held-out"
         fix = "" if are_tests else "to read any of them, give the files themselves"
-        log.common.note(f"{folder}: left out, as {kind}: {listing(rest)}", fix)
+        log.common.note(fact := f"{folder}: left out, as {kind}: {listing(rest)}", fix)
+        if options.needs_labels and not fix:
+            log.choices.append(fact)
     return [str(root / path) for path in kept]
 
 
