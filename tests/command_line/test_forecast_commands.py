@@ -128,3 +128,20 @@ def test_fixed_weights_cannot_be_updated(ensel_, frame):
     frame.to_csv("cv.csv", index=False)
     ensel_("select cv.csv --metric mae --cv 0 -o e.json")
     assert "cannot be updated" in ensel_("update e.json cv.csv", code=1).err
+
+
+def test_an_update_without_issue_dates_names_them_and_the_remedy_works(ensel_, frame):
+    frame["y"] = frame.groupby(["unique_id", "ds"])["y"].transform("first")
+    is_last = frame["cutoff"] == frame["cutoff"].max()
+    frame[~is_last].to_csv("cv.csv", index=False)
+    frame[is_last].drop(columns=["cutoff", "y"]).to_csv("future.csv", index=False)
+    history = frame[["unique_id", "ds", "y"]].drop_duplicates()
+    history[history["ds"] < history["ds"].max()].to_csv("history.csv", index=False)
+    ensel_("blend cv.csv --metric mae -o e.json")
+    for files in ("future.csv --labels history.csv", "history.csv"):
+        refused = ensel_(f"update e.json {files}", code=1).err
+        assert "has no issue date" in refused
+        assert "--id" not in refused
+
+    frame[is_last].drop(columns="y").to_csv("future.csv", index=False)
+    assert "Wrote e.json" in ensel_("update e.json future.csv --labels history.csv").out

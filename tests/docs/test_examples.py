@@ -8,12 +8,15 @@ with the tutorial's first block. After an expression, a comment that opens like 
 import ast
 import re
 
+import numpy as np
+import pandas as pd
 import pytest
 from matplotlib import pyplot
 
+import ensel
 from support.pages import FENCED, PAGES, ROOT
 
-# "py" is an excerpt of an example that another page runs whole.
+# "py" is an excerpt, which needs names that its page does not make.
 OTHER_LANGUAGES = {"c", "cmake", "console", "cpp", "csv", "json", "py", "sh", "text"}
 
 
@@ -66,6 +69,18 @@ def test_the_gain_that_the_readme_leads_with_is_beyond_chance():
     scope = {}
     run(python_of(ROOT / "README.md"), "README.md", scope)
     assert scope["blended"].gain(scope["best"]).low > 0
+
+
+def test_the_readmes_forecast_lines_run_on_a_backtest():
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    (excerpt,) = (block["code"] for block in FENCED.finditer(readme) if block["language"] == "py")
+    rows = pd.DataFrame({"unique_id": "a", "ds": range(12), "y": np.arange(12.0)})
+    rows = rows.assign(cutoff=rows["ds"] - 1, low=rows["y"] - 1 - rows["y"] % 2, high=rows["y"] + 2)
+    future = rows[10:11].drop(columns=["cutoff", "y"])
+    scope = {"ensel": ensel, "past": rows[:10], "future": future, "latest": rows[10:]}
+    run(excerpt, "README.md", scope)
+    assert 9 < future["ensel"].item() < 12
+    assert len(scope["combined"].backtest.rows) == 2
 
 
 def test_a_false_value_in_a_comment_fails():

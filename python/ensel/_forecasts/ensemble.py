@@ -13,6 +13,7 @@ from ensel._ensemble import saving
 from ensel._forecasts.backtest import Backtest, BacktestRows, without_rows
 from ensel._forecasts.kept_models import KeptModels
 from ensel._forecasts.metadata import ForecastMetadata, describe, read_description
+from ensel._forecasts.outcomes import holds_outcomes_alone, open_rows_with_outcomes
 from ensel._forecasts.rows import ForecastRows, read_rows
 from ensel._inputs.arguments import Floats, count_threads
 from ensel._output.html import heaviest_first, notebook_table
@@ -124,6 +125,8 @@ class ForecastEnsemble:
 
         A row stays open until eight issue dates have passed its due date. Until then, giving it
         again replaces its outcome and predictions, except by NaN. After that, it changes nothing.
+        A frame with no issue dates and none of the models, such as the series' history, gives its
+        outcomes to the open rows of the same series and due dates.
 
         Parameters
         ----------
@@ -142,17 +145,12 @@ class ForecastEnsemble:
             If a row is new, but its issue date is before the last and is not that of open rows.
         """
         n_threads = count_threads(n_jobs)
-        rows, metadata = read_rows(
-            predictions,
-            names,
-            self._metadata,
-            y=y,
-            issued=issued,
-            due=due,
-            series=series,
-            scale=scale,
-            sample_weight=sample_weight,
-        )
+        known, of_rows = self._metadata, {"y": y, "issued": issued, "due": due, "series": series}
+        of_rows |= {"scale": scale, "sample_weight": sample_weight}
+        if holds_outcomes_alone(predictions, known, of_rows):
+            rows, metadata = open_rows_with_outcomes(self._native, predictions, known, of_rows)
+        else:
+            rows, metadata = read_rows(predictions, names, known, **of_rows)
         models, given = rows.models.native(), rows.native()
         return learn(
             lambda report: self._native.update(models, given, report, n_threads),

@@ -67,9 +67,7 @@ def read_rows(
     ``given`` has issued, due and series, and to learn from, y, scale and sample_weight too.
     """
     roles = frames.find_roles(predictions, given, known.roles)
-    for role, value in given.items():
-        if role in roles and (value is None or _names(value, roles[role])):
-            given[role] = frames.role_values(predictions, roles[role])
+    given = with_columns(given, predictions, roles)
     known = replace(known, roles=known.roles | roles)
     models, known = _read_models(predictions, names, roles, known)
     check_same_index(predictions=predictions, **given)
@@ -89,6 +87,16 @@ def read_rows(
     model_names = list(map(name_of, models.names or ()))
     rows = ForecastRows(models, model_names, times.get("issued"), times.get("due"), series)
     return _read_outcomes(rows, given, known, predictions) if "y" in given else (rows, known)
+
+
+def with_columns(given: Mapping[str, Any], frame: Any, roles: frames.Roles) -> dict[str, Any]:
+    """Return the arguments, with the frame's columns for those that name them or were left out."""
+    return {
+        role: frames.role_values(frame, roles[role])
+        if role in roles and (value is None or _names(value, roles[role]))
+        else value
+        for role, value in given.items()
+    }
 
 
 def _names(value: Any, columns: tuple[str, ...]) -> bool:

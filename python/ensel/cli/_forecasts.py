@@ -45,9 +45,7 @@ def blend(files: "PredictionFiles", metric: ensel.Metric, options: argparse.Name
 
 def update(ensemble: ensel.ForecastEnsemble, options: argparse.Namespace) -> None:
     """Learn from the files too, and tell of it."""
-    files = read_for(ensemble, options)
-    if not _times.is_timed(files):
-        raise ValueError("the files need issue and due dates; name them with --issued and --due")
+    files = read_for(ensemble, options, forecasts="only")
     delay = max(metadata_of(ensemble).settings.get("delay", 0), _times.delay_of(files))
     with locating_errors(files), activity("going through the dates"):
         rows = _rows(files, delay) | {"n_jobs": options.jobs}
@@ -66,7 +64,7 @@ def read_for(
         settings["classes"] = ensemble.classes
     elif levels := metadata.settings.get("quantiles") or metadata.metric._options.get("quantiles"):
         settings["quantiles"] = levels
-    return read_files(options, like=metadata.settings.get("reading"), forecasts=True, **settings)
+    return read_files(options, like=metadata.settings.get("reading"), **settings)
 
 
 def predict(ensemble: ensel.ForecastEnsemble, files: "PredictionFiles") -> Floats:

@@ -55,7 +55,7 @@ def run(options: argparse.Namespace) -> None:
     is_of_forecasts = isinstance(ensemble, ensel.ForecastEnsemble)
     with naming_flag("labels", "ids"):
         if is_of_forecasts:
-            files = _forecasts.read_for(ensemble, options, target=False)
+            files = _forecasts.read_for(ensemble, options, target=False, forecasts=True)
         else:
             files = read_files(options, ensemble, members=ensemble.members, target=False)
     check_outputs(options, files.columns or (), output=options.output)

@@ -151,6 +151,15 @@ def decide(
     compared = [*(file.layouts[0] for file in files), None if are_bare_labels else given]
     _check_ids_are_alike([own for own in compared if own and not own.head.is_array], options)
     is_timed = first.has_due and (first[Role.ISSUED] or not options.needs_labels)
+    if options.needs_forecasts and not is_timed:
+        fault = (
+            f" has no {'issue' if first.has_due else 'due'} date among {listing(first.head.names)}"
+        )
+        fix = (
+            "give the forecasts with a column of when each was made ('cutoff', or name it with "
+            "{issued}) and one of when it is for ({due}); outcomes in another file go with {labels}"
+        )
+        raise refusal(first.head.file, fault, fix=fix)
     if options.takes_forecasts and is_timed:
         options = replace(options, allows_gaps=True, keeps_unlabelled=True)
     return Plan(files, first, given, labelled, len(layouts) + n_unread == 1, marks, options, log)

@@ -54,6 +54,7 @@ class ReadOptions:
     members: list[str] | None
     allows_gaps: bool
     takes_forecasts: bool
+    needs_forecasts: bool
     zeros: str | None
     encoding: str | None
     decimal: str | None

@@ -54,7 +54,7 @@ def read(
     ordered: bool = False,
     outputs: Iterable[str] | None = None,
     quantiles: ArrayLike | Literal["all"] | None = None,
-    forecasts: bool = False,
+    forecasts: bool | Literal["only"] = False,
     members: Iterable[str] | None = None,
     on_invalid: Literal["raise", "drop", "fill"] | None = None,
     zeros: Literal["gaps", "real"] | None = None,
@@ -98,9 +98,9 @@ def read(
     quantiles : float, list of float or "all", optional
         The levels to read, from rows or from columns such as ``q0.1`` and ``ETS-lo-80``. By
         default, every level in the ``level`` column, or else the point forecasts.
-    forecasts : bool, default False
+    forecasts : bool or "only", default False
         If the files have ``issued`` and ``due`` (test files need only ``due``), keep the rows whose
-        outcome is not known, and any model's gaps, as NaN.
+        outcome is not known, and any model's gaps, as NaN. With "only", other files are refused.
     members : list of str, optional
         Read only these models, such as an ensemble's ``members``.
     on_invalid : {"raise", "drop", "fill"}, optional
@@ -162,7 +162,8 @@ def read(
         takes_all_quantiles=takes_all,
         members=None if members is None else list(map(str, members)),
         allows_gaps=check_choice("on_invalid", on_invalid, ("raise", "drop", "fill")) != "raise",
-        takes_forecasts=check_flag("forecasts", forecasts),
+        takes_forecasts=forecasts == "only" or check_flag("forecasts", forecasts),
+        needs_forecasts=forecasts == "only",
         zeros=None if zeros is None else check_choice("zeros", zeros, ("gaps", "real")),
         encoding=encoding,
         decimal=decimal,
