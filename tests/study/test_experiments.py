@@ -110,3 +110,15 @@ def test_each_familys_model_is_chosen_and_scaled_on_the_first_rows_and_scored_on
             score = getattr(ensel.metrics, metric)
             best = pick(models, key=lambda model, score=score: score(y, model[:200]))
             assert table[row, metric] == pytest.approx(score(y_test, best[200:]), abs=1e-6)
+
+
+def test_auto_select_is_scored_by_its_own_decisions():
+    weak = make_pool(800, lambda margins: margins)
+    weak = Pool(weak.predictions[:3], weak.y, ["odd", "even", "odd"])
+    p, y = weak.predictions.T[ROWS], weak.y[ROWS]
+    p_test, y_test = np.delete(weak.predictions.T, ROWS, axis=0), np.delete(weak.y, ROWS)
+    decided = ensel.auto_select(p, y, "f1", random_state=3).decide(p_test)
+    ratio = ensel.metrics.f1(y_test, decided) / ensel.metrics.f1(y_test, p_test.mean(axis=1))
+    draw = run_draw(weak, ROWS, steps=2, seed=3)
+    average = draw["methods_raw"]["average", "f1"]
+    assert draw["methods_platt"]["auto_select", "f1"] == pytest.approx(ratio * average)

@@ -8,6 +8,7 @@ import numpy as np
 
 import ensel
 from ensel import combine
+from ensel._ensemble.inspection import toward_decisions
 from ensel._inputs.arguments import Floats
 from ensel._output.warnings import expecting
 from ensel.analysis import METRICS, Table, family_scores, family_weights, normalized_scores
@@ -100,7 +101,14 @@ def run_draw(pool: Pool, rows: slice, steps: int, seed: int) -> dict[str, Table]
 def _fit_each(
     method: Callable[..., Any], library: Probabilities, y: Labels, test: Probabilities
 ) -> Blends:
-    return {metric: method(library, y, metric, model_axis=0).predict(test) for metric in METRICS}
+    """The scores cut at 0.5, so an ensemble's own threshold is moved there."""
+    fits = {metric: method(library, y, metric, model_axis=0) for metric in METRICS}
+    return {
+        metric: toward_decisions(fit, fit.predict(test))
+        if isinstance(fit, ensel.Ensemble)
+        else fit.predict(test)
+        for metric, fit in fits.items()
+    }
 
 
 def _baselines(library: Probabilities, y: Labels, test: Probabilities) -> dict[str, Blends]:
