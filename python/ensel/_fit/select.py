@@ -68,9 +68,9 @@ def select(
         The most picks to make after the first ones, from ``init`` or ``start``. The weights come
         from the step with the best score.
     replace : bool, default True
-        Whether a model may be picked again.
+        Whether a model may be picked again. If not, selection ends when the models run out.
     patience : int, optional
-        Stop after this many steps in a row that do not improve on the best score.
+        Stop after this many steps in a row that do not beat the best score by more than a tie.
     time_limit : float, optional
         Stop after this many seconds. The first pick is always made.
     keep : int or float, optional
@@ -111,7 +111,8 @@ def select(
     on_invalid : {"raise", "drop", "fill"}, default "raise"
         Whether a model that holds NaN or infinity is an error, or is left out with a warning. With
         "fill", a NaN takes the median of the models that have that row and column, and a row that
-        none has is left out with a warning.
+        none has is left out with a warning. A dropped model keeps its index, and a finite value
+        out of range is always an error.
     n_jobs : int, optional
         The most threads to use. By default, every usable CPU. No result depends on it.
     random_state : int, Generator, RandomState or None, default 0

@@ -23,7 +23,7 @@ class Measures:
     size : int or None
         The bytes in its pickle; None for a function, or a model that does not pickle.
     latency : float
-        The seconds to predict a single raw row.
+        The seconds to predict a single raw row, as the best of several calls.
     time_per_row : float
         The seconds a row, in a batch of up to 1,000 raw rows.
     score : float or None

@@ -64,6 +64,7 @@ def build(
         other gets them encoded as numbers.
     task : {"classification", "regression"}, optional
         By default, text or up to 30 different whole numbers are classes, and fractions are values.
+        More whole numbers than that need it.
     cv : int, float, splitter or (train, test) pairs, default 5
         A count of shuffled folds, or a share of the rows to hold out; both are stratified.
     groups : array-like of shape (samples,), optional
