@@ -96,3 +96,9 @@ def test_models_that_all_lose_to_the_baseline_keep_their_order():
 def test_bad_metrics_are_refused(library, metrics, error, message):
     with pytest.raises(error, match=message):
         normalized_scores(*library, metrics)
+
+
+def test_logits_are_refused_since_rmse_would_take_them_literally(library):
+    p, y = library
+    with pytest.raises(ValueError, match="log_loss needs probabilities"):
+        normalized_scores(np.log(p / (1 - p)), y, ["roc_auc", "log_loss", "rmse"])

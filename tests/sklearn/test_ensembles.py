@@ -221,6 +221,12 @@ def test_no_prediction_is_negative_if_the_metric_cannot_score_that(candidates, m
         assert own.predict(X_VALUES * 9).min() >= 0
 
 
+def test_a_regressor_under_brier_raises_negative_predictions_to_0():
+    y = (X_VALUES[:, 0] > np.quantile(X_VALUES[:, 0], 0.9)).astype(float)
+    model = EnsembleSelectionRegressor([Ridge()], metric="brier", cv=2).fit(X_VALUES, y)
+    assert model.estimators_[0].predict(X_VALUES * 9).min() == 0
+
+
 def test_folds_that_lack_the_classes_they_test_are_pointed_out():
     y = np.repeat([0, 1, 2], 10)
     features, message = np.eye(3)[y], "30 of 30 held-out rows are of a class, such as 0, that"

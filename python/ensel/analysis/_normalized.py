@@ -1,6 +1,7 @@
 """Scores on one scale for every metric: 0 for the baseline, and 1 for the best observed."""
 
 from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from ensel import Metric, score_models
 from ensel._inputs.arguments import Floats
 from ensel._inputs.metric import as_metric
 from ensel._inputs.problem import Problem, read_problem
+from ensel._inputs.scoring import holds_logits
 from ensel._output.warnings import warn, warns_once
 from ensel.analysis._table import Table, as_names, as_sequence
 
@@ -86,6 +88,11 @@ def normalized_scores(
 
     columns = []
     for metric, title in zip(chosen, titles, strict=True):
+        if holds_logits(replace(problem, metric=metric)):  # Only some metrics would map them.
+            raise ValueError(
+                f"{title} needs probabilities from 0 to 1; convert the scores, as with "
+                "ensel.calibration.calibrate_models"
+            )
         shared: dict[str, Any] = {"sample_weight": sample_weight, "n_jobs": n_jobs}
         shared["classes"] = problem.classes if metric._takes_labels else classes
         sign = 1 if metric.greater_is_better else -1

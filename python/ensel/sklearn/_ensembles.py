@@ -15,10 +15,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_regr
 from sklearn.utils import Bunch
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ensel import Ensemble, Metric, Selector, auto_select, blend, score_models, select
+from ensel import Ensemble, Metric, Selector, auto_select, blend, select
 from ensel._inputs.arguments import Floats, check_flag, check_number, count_threads
 from ensel._inputs.audit import vouching
 from ensel._inputs.metric import as_metric
+from ensel._inputs.scoring import score_one_model
 from ensel._output.diagnostics import OUT_OF_DOMAIN, suppressing
 from ensel._output.progress import Progress, ProgressOption
 from ensel._output.warnings import warn
@@ -292,11 +293,11 @@ def _lowest_value(targets: dict[str, Any]) -> float:
     metric = as_metric(targets["metric"])._built_in_of_its_domain
     if targets["classes"] is not None or metric is None:
         return -np.inf
-    y, targets = targets["y"], {**targets, "metric": metric}
+    y, weights, groups = targets["y"], targets["sample_weight"], targets["groups"]
     least = min(float(y.min()), 0.0)
     for probe, lowest in ((least - 2, -np.inf), (least, least)):
         with suppressing(OUT_OF_DOMAIN):
-            score_models([np.full(len(y), probe)], **targets, n_jobs=1)
+            score_one_model(metric, y, np.full(len(y), probe), weights, groups=groups)
             return lowest
     return _SHARE_OF_THE_MEAN * float(y.mean())
 
