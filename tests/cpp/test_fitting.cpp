@@ -19,17 +19,24 @@ constexpr Kind kEveryKind[] = {Kind::binary, Kind::multiclass, Kind::regression,
 }  // namespace
 
 TEST_CASE("a block of rows reads what each model's own rows hold, for any subset and layout") {
-  const Problem problem(77, 21);
+  const Problem problem(177, 21);
   const std::vector<size_t> models = {20, 3, 4, 5, 9, 10, 11, 12, 17};
-  for (const Layout layout : {Layout::samples_first, Layout::models_first, Layout::strided}) {
-    const ensel::Predictions predictions = problem.predictions(layout);
-    const ensel::RowBlock block(predictions, 30, 77, models);
-    for (const size_t model : models) {
-      std::vector<double> found(47);
-      std::vector<double> expected(47);
-      block.read(model, found.data());
-      ensel::read_rows(predictions, model, 30, 77, expected.data());
-      CHECK(found == expected);
+  std::vector<uint32_t> consecutive, scattered;
+  for (uint32_t i = 0; i < 147; ++i) consecutive.push_back(30 + i), scattered.push_back(i * 31 % 177);
+  std::vector<double> doubles(177 * 21);
+  for (size_t i = 0; i < doubles.size(); ++i) doubles[i] = std::sqrt(static_cast<double>(i));
+  const std::vector<float> floats(doubles.begin(), doubles.end());
+  for (const ensel::Predictions& predictions :
+       {ensel::Predictions::samples_first(doubles.data(), 177, 21), ensel::Predictions::samples_first(floats.data(), 177, 21),
+        problem.predictions(Layout::models_first), problem.predictions(Layout::strided)}) {
+    for (const std::vector<uint32_t>& rows : {consecutive, scattered}) {
+      const ensel::RowBlock block(predictions, rows, models);
+      for (const size_t model : models) {
+        std::vector<double> found(rows.size()), expected(rows.size());
+        block.read(model, found.data());
+        ensel::gather_rows(predictions, model, rows, expected.data(), nullptr);
+        CHECK(found == expected);
+      }
     }
   }
 }

@@ -112,7 +112,7 @@ Table::Table(const Predictions& predictions, const Targets& targets, size_t most
       n_models(predictions.n_models()),
       cells(rows.size() * predictions.n_models()) {
   for (const size_t row : rows) y.push_back(target_of(targets, row, predictions.n_rows()));
-  if (predictions.n_columns() == 1 && is_float_matrix(predictions)) {
+  if (predictions.n_columns() == 1 && is_matrix_of(sizeof(float), predictions)) {
     const ModelView& first = predictions.model(0);
     for (size_t i = 0; i < rows.size(); ++i) {
       const char* row =

@@ -170,7 +170,9 @@ void Checker::check_all(const Predictions& view, ThreadTeam& team) {
   const size_t n_columns = view.n_columns();
   const size_t tile_models = std::min<size_t>(view.n_models(), n_columns == 1 ? 128 : 32);
   const size_t tile_rows = block_rows(n_columns, 32768 / tile_models);
-  const bool is_whole = tile_models == view.n_models() && is_one_array(view);
+  const size_t size = native_size(view.model(0));
+  const bool is_whole = tile_models == view.n_models() && n_columns == 1 && size > 0 &&
+                        view.model(0).row_stride == static_cast<ptrdiff_t>(tile_models * size) && is_matrix_of(size, view);
   for_each_tile(view, tile_models, tile_rows, team,
                 [&](size_t first, size_t last, size_t begin, size_t end) {
                   if (is_whole && rows_within(view, begin, end)) return;

@@ -46,9 +46,9 @@ inline constexpr double kAnyValue = 1;
 /// zeros becomes uniform, and one that holds anything but probabilities stays as it is.
 void normalize_rows(std::span<double> cells, size_t n_columns);
 
-/// Predictions that passed the checks.
 double row_sum(std::span<const double> row);
 
+/// Predictions that passed the checks.
 struct Checked {
   Predictions view;  ///< The caller's memory, but for the models that needed mending.
   std::vector<size_t> dropped = {};
@@ -85,7 +85,7 @@ class Checker {
   template <class T>
   bool rows_sum_to_one(const T* values, size_t n, size_t n_alone) const;
 
-  /// Of a view that `is_one_array`.
+  /// Of a view of one column, whose rows are one run of native floats or doubles.
   bool rows_within(const Predictions& view, size_t begin, size_t end) const;
 
   const Predictions& predictions_;

@@ -1,4 +1,4 @@
-// Some consecutive rows of many models, read in the order that suits their layout.
+// A few rows of many models, read in the order that suits their layout.
 //
 // In a samples-first matrix, one model's values lie a row apart, and reading them one model at a
 // time waits on memory at every value. A block of such values is transposed once instead.
@@ -9,14 +9,13 @@
 
 namespace ensel {
 
-/// Whether the models, of one column each, are a whole samples-first array of native floats or
-/// doubles.
-bool is_one_array(const Predictions& predictions);
-
 class RowBlock {
  public:
   /// Only these models may be read; by default, all.
   RowBlock(const Predictions& predictions, size_t begin, size_t end,
+           std::span<const size_t> models = {});
+  /// Keeps viewing the list of rows.
+  RowBlock(const Predictions& predictions, std::span<const uint32_t> rows,
            std::span<const size_t> models = {});
 
   /// The model's cells, if they now lie one after another as floats; otherwise null.
@@ -24,13 +23,17 @@ class RowBlock {
   void read(size_t model, double* out) const;
 
  private:
+  void transpose(std::span<const size_t> models);
+  size_t run_of(size_t model) const;
+
   const Predictions& predictions_;
   size_t begin_;
-  size_t end_;
-  uintptr_t first_ = 0;  // The lowest of the models' addresses.
+  size_t n_rows_;
+  std::span<const uint32_t> scattered_;  // Empty if the rows are consecutive.
+  uintptr_t first_ = 0;                  // The lowest of the models' addresses.
   size_t stride_ = 0;
-  Buffer<float> transposed_;
-  Buffer<double> doubles_;  // In its place, for a matrix of those.
+  Buffer<float> floats_;
+  Buffer<double> doubles_;  // In their place, for a matrix of those.
 };
 
 }  // namespace ensel

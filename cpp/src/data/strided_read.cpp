@@ -130,17 +130,26 @@ const double* contiguous_doubles(const Predictions& predictions, size_t model) {
   return contiguous<double>(predictions, model, Element::float64);
 }
 
-bool is_float_matrix(const Predictions& predictions) {
+size_t native_size(const ModelView& view) {
+  const size_t size = view.element == Element::float32   ? sizeof(float)
+                      : view.element == Element::float64 ? sizeof(double)
+                                                         : 0;
+  const uintptr_t steps =
+      reinterpret_cast<uintptr_t>(view.data) | static_cast<uintptr_t>(view.row_stride);
+  return size > 0 && !view.byte_swapped && steps % size == 0 ? size : 0;
+}
+
+bool is_matrix_of(size_t size, const Predictions& predictions) {
   const ModelView& first = predictions.model(0);
-  const auto start = reinterpret_cast<uintptr_t>(first.data);
   const size_t n_columns = predictions.n_columns();
-  bool regular = start % sizeof(float) == 0 && first.row_stride % ptrdiff_t{sizeof(float)} == 0;
+  bool regular = native_size(first) == size;
   for (size_t model = 0; regular && model < predictions.n_models(); ++model) {
     const ModelView& view = predictions.model(model);
-    regular = view.element == Element::float32 && !view.byte_swapped &&
+    regular = view.element == first.element && !view.byte_swapped &&
               view.row_stride == first.row_stride &&
-              (n_columns == 1 || view.column_stride == sizeof(float)) &&
-              reinterpret_cast<uintptr_t>(view.data) == start + model * n_columns * sizeof(float);
+              (n_columns == 1 || view.column_stride == static_cast<ptrdiff_t>(size)) &&
+              reinterpret_cast<uintptr_t>(view.data) ==
+                  reinterpret_cast<uintptr_t>(first.data) + model * n_columns * size;
   }
   return regular;
 }

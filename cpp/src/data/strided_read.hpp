@@ -26,8 +26,10 @@ void gather_rows(const Predictions& predictions, size_t model, std::span<const u
 const float* contiguous_floats(const Predictions& predictions, size_t model);
 const double* contiguous_doubles(const Predictions& predictions, size_t model);
 
-/// Whether each row of all the models is one run of native floats.
-bool is_float_matrix(const Predictions& predictions);
+/// The size of a native, aligned float or double, and otherwise 0.
+size_t native_size(const ModelView& view);
+/// Whether each row of all the models is one run of values that have this `native_size`.
+bool is_matrix_of(size_t size, const Predictions& predictions);
 
 /// Whether float32 holds every value of these element types exactly.
 bool fits_float32(const Predictions& predictions);

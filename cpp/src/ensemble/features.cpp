@@ -12,11 +12,11 @@ constexpr double kHighest = 8;
 
 }  // namespace
 
-std::vector<double> held_mean(const Correction& correction, std::span<const double> runs,
+Buffer<double> held_mean(const Correction& correction, std::span<const double> runs,
                               std::span<const double> center, std::span<const double> units) {
   const auto& kernels = feature_kernels();
   const size_t n_cells = runs.size() / correction.models.size();
-  std::vector<double> mean(n_cells);
+  Buffer<double> mean(n_cells, 0);
   Buffer<double> inverses(correction.hold ? n_cells : 0), deviations(inverses.size());
   for (size_t i = 0; i < inverses.size(); ++i) inverses[i] = 1 / units[i];
   for (size_t model = 0; model < correction.shares.size(); ++model) {
@@ -46,7 +46,8 @@ HeldMean held_mean(const Correction& correction, std::span<const double> runs, s
   return held;
 }
 
-std::vector<double> whole_units(const Correction& correction, std::vector<double> units) {
+Buffer<double> whole_units(const Correction& correction, std::span<const double> relative) {
+ Buffer<double> units(relative);
   const size_t n_columns = correction.scales.size();
   for (size_t c = 0; c < n_columns; ++c) {
     const double own = correction.scales[c].unit;
@@ -55,8 +56,8 @@ std::vector<double> whole_units(const Correction& correction, std::vector<double
   return units;
 }
 
-std::vector<double> levels_of(const Correction& correction, std::span<const double> base) {
-  std::vector<double> levels(base.begin(), base.end());
+Buffer<double> levels_of(const Correction& correction, std::span<const double> base) {
+  Buffer<double> levels(base);
   if (correction.has_log_level) to_log_sizes(correction.unit.floors[0], levels);
   return levels;
 }
@@ -67,7 +68,8 @@ Features::Features(const Correction& correction, FittedColumns columns, Buffer<d
       columns_(columns),
       runs_(std::move(runs)),
       n_(runs_.size() / correction.models.size()),
-      mean_(mean.begin(), mean.end()),
+      mean_(mean),
+ sorted_(correction.n_top * n_),
       top_(correction.n_top * n_) {
   const auto& kernels = feature_kernels();
   const Space space = correction.space;
@@ -80,15 +82,15 @@ Features::Features(const Correction& correction, FittedColumns columns, Buffer<d
     mean_ = std::move(held.mean);
     units_ = std::move(held.units);
   }
-  units_.resize(n_, 1);
-  base_ = held_base_ = mean_;
+  if (units_.empty()) units_ = Buffer<double>(n_, 1);
+  for (auto* run : {&base_, &held_base_}) *run = Buffer<double>(std::span(mean_));
   if (space == Space::logit) {
     to_space(space, columns, kLeastBaseProbability, {}, base_);
     to_space(space, columns, correction.least_probability, {}, held_base_);
   }
   height_ = levels_of(correction, held_base_);
   for (auto* run : {&inverse_units_, &level_, &disagreement_, &top_mean_, &variance_, &out_})
-    run->resize(n_);
+    *run = Buffer<double>(n_, 0);
   const auto scale_cell = [&](size_t i, const ColumnScale& scale) {
     inverse_units_[i] = 1 / (units_[i] *= scale.unit);
     height_[i] =
@@ -131,14 +133,16 @@ void Features::deviate(size_t model, double* deviations) const {
 
 // An insertion sort of whole runs, which goes on from the last call's.
 const double* Features::median_of_first(size_t wanted) {
-  size_t count = sorted_.size() / n_;
+  size_t& count = n_sorted_;
   for (; count < std::min(wanted, correction_.n_top); ++count) {
-    sorted_.insert(sorted_.end(), &top_[count * n_], &top_[count * n_] + n_);
+    std::copy_n(&top_[count * n_], n_, &sorted_[count * n_]);
     for (size_t i = count; i > 0; --i)
       feature_kernels().order(&sorted_[(i - 1) * n_], &sorted_[i * n_], n_);
   }
-  for (size_t i = 0; i < n_; ++i)
-    out_[i] = (sorted_[(count - 1) / 2 * n_ + i] + sorted_[count / 2 * n_ + i]) / 2;
+  const double* const low = &sorted_[(count - 1) / 2 * n_];
+  const double* const high = &sorted_[count / 2 * n_];
+  if (low == high) return low;
+  for (size_t i = 0; i < n_; ++i) out_[i] = (low[i] + high[i]) / 2;
   return out_.data();
 }
 

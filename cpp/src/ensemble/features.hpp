@@ -16,19 +16,19 @@ namespace ensel {
 
 /// The correction's mean of some cells, before any shift.
 struct HeldMean {
-  std::vector<double> mean;   ///< Of probabilities, or else in the correction's space.
-  std::vector<double> units;  ///< Relative to the column's; none if they are all 1.
+  Buffer<double> mean; ///< Of probabilities, or else in the correction's space.
+  Buffer<double> units; ///< Relative to the column's; none if they are all 1.
 };
 
 /// `runs` has `n_cells` of each of the correction's models in turn, in its space if they are
 /// values.
 HeldMean held_mean(const Correction& correction, std::span<const double> runs, size_t n_cells);
 /// That mean, given the top members' median and each cell's whole unit, which only a hold reads.
-std::vector<double> held_mean(const Correction& correction, std::span<const double> runs,
+Buffer<double> held_mean(const Correction& correction, std::span<const double> runs,
                               std::span<const double> center, std::span<const double> units);
 
 /// Relative units, times their columns'.
-std::vector<double> whole_units(const Correction& correction, std::vector<double> units);
+Buffer<double> whole_units(const Correction& correction, std::span<const double> relative);
 
 class Features {
  public:
@@ -67,13 +67,15 @@ class Features {
   FittedColumns columns_;
   Buffer<double> runs_;
   size_t n_;
-  std::vector<double> mean_, base_, held_base_, units_, inverse_units_, height_, level_;
-  std::vector<double> disagreement_, top_mean_, variance_, out_, sorted_;
+    Buffer<double> mean_, base_, held_base_, units_, inverse_units_, height_, level_;
+  Buffer<double> disagreement_, top_mean_, variance_, out_;
+  Buffer<double> sorted_;  // The first `n_sorted_` top members' deviations, rising in each cell.
+  size_t n_sorted_ = 0;
   Buffer<double> top_;  // The top members' deviations.
 };
 
 /// What a column's `center` and `spread` are of: the mean in the correction's space, or its log
 /// size.
-std::vector<double> levels_of(const Correction& correction, std::span<const double> base);
+Buffer<double> levels_of(const Correction& correction, std::span<const double> base);
 
 }  // namespace ensel

@@ -209,7 +209,7 @@ void Ensemble::predict(const Predictions& predictions, std::span<double> out,
           "out must have one entry for each row and column of predictions");
 
   ThreadTeam team(execution);
-  const size_t block = block_rows(n_columns, std::clamp<size_t>(32768 / members_.size(), 64, 1024));
+  const size_t block = block_rows(n_columns, std::clamp<size_t>(256 / members_.size(), 1, 16) * 64);
   const auto predict_rows = [&](size_t begin, size_t end) {
     Block rows(*this, predictions, begin, end, policy);
     rows.given.read();

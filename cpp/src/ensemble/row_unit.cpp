@@ -9,7 +9,7 @@ namespace ensel {
 
 Consensus consensus_of(std::span<const double> runs, size_t n_cells, size_t n_quantiles) {
   const size_t n_models = runs.size() / n_cells;
-  std::vector<double> sorted(runs.begin(), runs.end());
+  Buffer<double> sorted(runs);
   const auto run = [&](size_t i) { return &sorted[i * n_cells]; };
   for (size_t last = 1; last < n_models; ++last) {
     for (size_t i = last; i > 0; --i) feature_kernels().order(run(i - 1), run(i), n_cells);
@@ -50,11 +50,12 @@ void to_log_sizes(double floor, std::span<double> values) {
   calibration::kernels().logarithm(values.data(), values.size(), values.data());
 }
 
-std::vector<double> relative_units(const RowUnit& unit, const Consensus& consensus) {
-  std::vector<double> units(consensus.center.size());
+Buffer<double> relative_units(const RowUnit& unit, const Consensus& consensus) {
+  Buffer<double> units(consensus.center.size(), 0);
+ if (std::ranges::max(unit.powers) == 0) return {units.size(), 1};
   for (size_t k = 0; k < unit.powers.size(); ++k) {
     if (unit.powers[k] == 0) continue;
-    std::vector<double> logs = consensus.sizes[k];
+    Buffer<double> logs(consensus.sizes[k]);
     to_log_sizes(unit.floors[k], logs);
     feature_kernels().add(unit.powers[k], logs.data(), logs.size(), units.data());
   }

@@ -10,6 +10,7 @@
 
 #include "ensel/formula.hpp"
 #include "simd/feature_kernels.hpp"
+#include "support/buffer.hpp"
 
 namespace ensel {
 
@@ -34,6 +35,6 @@ Consensus consensus_of(std::span<const double> runs, size_t n_cells, size_t n_qu
 void to_log_sizes(double floor, std::span<double> values);
 
 /// The product of (1 + size / floor)^power over the three sizes, for each cell.
-std::vector<double> relative_units(const RowUnit& unit, const Consensus& consensus);
+Buffer<double> relative_units(const RowUnit& unit, const Consensus& consensus);
 
 }  // namespace ensel

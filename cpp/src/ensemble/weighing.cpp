@@ -80,7 +80,7 @@ void correct(const Formula& formula, const CellsOf& cells_of, std::span<double> 
     return std::ranges::all_of(correction.shifts,
                                [&](const Shift& shift) { return shift.coefficients[f] == 0; });
   });
-  std::vector<double> sums(n_cells);
+  Buffer<double> sums(n_cells, 0);
   std::vector<double> own_sums(by_column.empty() ? 0 : n_cells);
   features.for_each(used, [&](size_t place, const double* values) {
     feature_kernels().add(shared.coefficients[used[place]], values, n_cells, sums.data());

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "data/strided_read.hpp"
+#include "support/sort.hpp"
 
 namespace ensel::fitting {
 namespace {
@@ -75,7 +76,9 @@ Design::Design(std::span<const size_t> ends, size_t n_columns, size_t n_features
     for (size_t n_left = ThreadTeam::count_chunks(end - starts_.back(),
                                                   block_rows(n_columns, kDesignTileCells));
          n_left > 0; --n_left) {
-      const size_t n_rows = ThreadTeam::count_chunks(end - starts_.back(), n_left);
+      const size_t n_rest = end - starts_.back();
+      // Whole cache lines keep aligned the runs that its features are made from.
+      const size_t n_rows = std::min(round_up(ThreadTeam::count_chunks(n_rest, n_left), n_columns == 1 ? 8 : 1), n_rest);
       starts_.push_back(starts_.back() + n_rows);
       longest = std::max(longest, n_rows);
     }
@@ -149,7 +152,7 @@ void Design::combine(std::span<const double> coefficients, Range tiles, std::spa
                      ThreadTeam& team) const {
   share_out(tiles.size(), kMostShares, tile_ns(1), 0, team, [&](size_t i, int&) {
     const size_t tile = tiles.begin + i;
-    Vector sums(stride_);
+    Buffer<double> sums(stride_, 0);
     add_features(tile, coefficients, sums.data());
     std::copy_n(sums.begin(), cells_in(tile), &out[starts_[tile] * n_columns_]);
   });
@@ -159,8 +162,8 @@ void Design::add_gradient(size_t tile, const Objective& objective,
                           std::span<const double> coefficients, std::span<const double> intercepts,
                           Gradient& total) {
   const size_t first = starts_[tile] * n_columns_;
-  Vector sums(stride_);
-  Vector slopes(stride_);
+  Buffer<double> sums(stride_, 0);
+  Buffer<double> slopes(stride_, 0);
   std::copy_n(&offsets_[first], cells_in(tile), sums.begin());
   for (size_t c = 0; c < intercepts.size(); ++c) {
     for (size_t cell = c; cell < cells_in(tile); cell += n_columns_) sums[cell] += intercepts[c];
@@ -218,11 +221,11 @@ void Design::add_hessian(size_t tile, bool is_softmax, std::span<const size_t> f
   const size_t n_cells = cells_in(tile);
   const size_t n_features = features.size();
   const double* curvatures = &curvatures_[starts_[tile] * n_columns_];
-  const double largest = *std::max_element(curvatures, curvatures + n_cells);
+  const double largest = sorting::range_of(curvatures, n_cells).high;
   if (!(largest > 1e-300)) return;
   // Products of smaller roots would be subnormal, and slow.
   const double inverse = 1 / largest;
-  std::vector<float> roots(runs.n);
+  Buffer<float> roots(runs.n, 0);
   for (size_t i = 0; i < n_cells; ++i) {
     roots[i] = std::sqrt(static_cast<float>(std::max(curvatures[i] * inverse, 1e-18)));
   }
@@ -230,7 +233,7 @@ void Design::add_hessian(size_t tile, bool is_softmax, std::span<const size_t> f
   const size_t n_padded = round_up(n_features, 4);
   Buffer<float> weighted(n_padded * stride_);
   std::fill(weighted.begin() + n_features * stride_, weighted.end(), 0.0F);
-  std::vector<float> centered(runs.n);
+  Buffer<float> centered(is_softmax ? runs.n : 0, 0);
   for (size_t i = 0; i < n_features; ++i) {
     const double scale = scales_[tile * n_features_ + features[i]];
     const float* run = runs.first + features[i] * stride_;

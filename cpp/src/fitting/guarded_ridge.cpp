@@ -134,16 +134,18 @@ Buffer<double> cross_fit(const LocalLoss& local, const Prior& prior, double disp
   Buffer<double> sums(design.n_cells());
   const Vector ridge = times(dispersion, prior.ridge());
   const Vector lasting = prior.lasting();
-  for (size_t fold = 0; fold < local.folds.size(); ++fold) {
+  std::vector<Vector> fits(local.folds.size());
+  team.run(fits.size(), 10 * static_cast<double>(local.hessian.entries().size()), [&](size_t fold) {
     Matrix others = local.hessian;
     others.add(-1, local.folds[fold]);
     const Vector slope = plus(local.gradient(), -1, local.gradient(local.runs_of(fold)));
     Vector without =
         Cholesky(others.plus_diagonal(ridge)).solve(plus(others.times(local.at), -1, slope));
     for (size_t i = 0; i < without.size(); ++i) without[i] *= lasting[i];
-    design.combine(local.basis.coefficients(without), design.tiles_of_segments(local.runs_of(fold)),
-                   sums, team);
-  }
+    fits[fold] = local.basis.coefficients(without);
+  });
+  for (size_t fold = 0; fold < fits.size(); ++fold)
+    design.combine(fits[fold], design.tiles_of_segments(local.runs_of(fold)), sums, team);
   return sums;
 }
 

@@ -83,8 +83,7 @@ class LinearFitter {
     return objective;
   }
 
-  void read(size_t model, const ListedRows& listed, std::span<double> cells) const {
-    const std::span<const uint32_t> rows = listed.rows();
+  void read(size_t model, const RowBlock& listed, std::span<const uint32_t> rows, std::span<double> cells) const {
     const size_t n_columns = truth_.n_columns;
     listed.read(model, cells.data());
     for (size_t i = 0; truth_.task == kDensities && i < rows.size(); ++i) {
@@ -102,8 +101,8 @@ class LinearFitter {
                                    std::max<size_t>(kGlimpseCells / truth_.n_columns, 16));
     const size_t n_cells = rows.size() * truth_.n_columns;
     std::vector<Vector> models(n_models_, Vector(n_cells));
-    const ListedRows listed(problem_.predictions, rows);
-    for (size_t model = 0; model < n_models_; ++model) read(model, listed, models[model]);
+    const RowBlock listed(problem_.predictions, rows);
+    for (size_t model = 0; model < n_models_; ++model) read(model, listed, rows, models[model]);
     Vector medians;
     for (Vector across(n_models_); medians.size() < n_cells;) {
       for (size_t model = 0; model < n_models_; ++model) {
@@ -140,13 +139,13 @@ class LinearFitter {
   // A mixture's smallest chances matter, and distances from a reference would lose them.
   void fill(size_t tile) {
     const Range range = design_.rows_of(tile);
-    const ListedRows rows(problem_.predictions,
-                          std::span(rows_).subspan(range.begin, range.size()));
+    const auto rows = std::span(rows_).subspan(range.begin, range.size());
+ const RowBlock listed(problem_.predictions, rows);
     Vector reference(range.size() * truth_.n_columns);
-    if (!is_mixture()) read(reference_, rows, reference);
+    if (!is_mixture()) read(reference_, listed, rows, reference);
     Buffer<double> cells(reference.size());
     for (size_t model = 0; model < n_models_; ++model) {
-      read(model, rows, cells);
+      read(model, listed, rows, cells);
       design_.put(tile, model, cells.data(), reference.data(), shifts_[model]);
     }
     // With the weights' sum fixed, any last feature will do, and a large one would cost digits.

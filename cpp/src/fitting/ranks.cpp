@@ -39,7 +39,7 @@ std::vector<calibration::Curve> rank_curves(const Predictions& predictions,
   const double model_ns = 15 * static_cast<double>(rows.size() * n_columns);
   team.run(predictions.n_models(), model_ns, [&](size_t model) {
     Buffer<double> cells(rows.size() * n_columns);
-    ListedRows(predictions, rows, {&model, 1}).read(model, cells.data());
+    gather_rows(predictions, model, rows, cells.data(), nullptr);
     Buffer<Weighted> items(rows.size());
     for (size_t column = 0; column < n_columns; ++column) {
       for (size_t i = 0; i < rows.size(); ++i) {

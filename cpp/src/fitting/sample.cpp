@@ -5,27 +5,13 @@
 
 namespace ensel::fitting {
 
-ListedRows::ListedRows(const Predictions& predictions, std::span<const uint32_t> rows,
-                       std::span<const size_t> models)
-    : predictions_(predictions), rows_(rows) {
-  constexpr size_t kMostBlockRows = 1024;
-  if (rows.size() <= kMostBlockRows && rows.back() - rows.front() + 1 == rows.size() &&
-      std::ranges::is_sorted(rows)) {
-    block_.emplace(predictions, rows.front(), rows.back() + 1, models);
-  }
-}
-
-void ListedRows::read(size_t model, double* out) const {
-  block_ ? block_->read(model, out) : gather_rows(predictions_, model, rows_, out, nullptr);
-}
-
 Buffer<double> read_models(const Predictions& predictions, std::span<const uint32_t> rows,
                            std::span<const size_t> models, ThreadTeam& team) {
   const size_t n_columns = predictions.n_columns();
   Buffer<double> cells(models.size() * rows.size() * n_columns);
   team.split(rows.size(), block_rows(n_columns, 256),
              static_cast<double>(models.size() * n_columns), [&](size_t begin, size_t end) {
-               const ListedRows listed(predictions, rows.subspan(begin, end - begin), models);
+               const RowBlock listed(predictions, rows.subspan(begin, end - begin), models);
                for (size_t i = 0; i < models.size(); ++i)
                  listed.read(models[i], &cells[(i * rows.size() + begin) * n_columns]);
              });

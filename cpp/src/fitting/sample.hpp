@@ -8,21 +8,6 @@
 
 namespace ensel::fitting {
 
-/// Reads the same rows of many models; by default, of any.
-class ListedRows {
- public:
-  ListedRows(const Predictions& predictions, std::span<const uint32_t> rows,
-             std::span<const size_t> models = {});
-
-  std::span<const uint32_t> rows() const { return rows_; }
-  void read(size_t model, double* out) const;
-
- private:
-  const Predictions& predictions_;
-  std::span<const uint32_t> rows_;
-  std::optional<RowBlock> block_;  // If the rows are few and consecutive.
-};
-
 /// These rows of each of these models in turn.
 Buffer<double> read_models(const Predictions& predictions, std::span<const uint32_t> rows,
                            std::span<const size_t> models, ThreadTeam& team);

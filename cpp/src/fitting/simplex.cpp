@@ -2,8 +2,6 @@
 
 #include <cmath>
 
-#include "ensemble/row_unit.hpp"
-
 namespace ensel::fitting {
 
 Vector select_on_quadratic(const Matrix& hessian, std::span<const double> linear,
@@ -14,11 +12,17 @@ Vector select_on_quadratic(const Matrix& hessian, std::span<const double> linear
   Vector losses(n, INFINITY);
   for (const size_t model : among) losses[model] = hessian(model, model) / 2;
   size_t n_members = 0;
+  const double* last_row = counts.data();  // Of the Hessian; at first, zeros.
   for (size_t step = 0; step < steps; ++step) {
-    feature_kernels().add(1, linear.data(), n, losses.data());
-    size_t best = among[0];
-    for (const size_t model : among) best = losses[model] < losses[best] ? model : best;
-    feature_kernels().add(1, &hessian.entries()[best * n], n, losses.data());
+        size_t best = among[0];
+    double lowest = INFINITY;
+    for (const size_t model : among) {
+      const double loss = losses[model] = losses[model] + last_row[model] + linear[model];
+      best = loss < lowest ? model : best;
+      lowest = std::min(lowest, loss);
+    }
+    last_row = &hessian.entries()[best * n];
+
     if (counts[best]++ > 0 || ++n_members < most_members) continue;
     for (size_t model = 0; model < n; ++model)
       losses[model] = counts[model] > 0 ? losses[model] : INFINITY;

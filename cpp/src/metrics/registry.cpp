@@ -150,8 +150,7 @@ Predictions scored_columns(const Predictions& predictions, const CheckedTargets&
 }
 
 Execution execution_for(const Metric& metric, Execution execution) {
-  if (!metric.is_thread_safe()) execution.n_threads = 1;
-  return execution;
+  return metric.is_thread_safe() ? std::move(execution) : Execution{1, std::move(execution.poll)};
 }
 
 }  // namespace ensel

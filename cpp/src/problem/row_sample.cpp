@@ -1,5 +1,6 @@
 #include "problem/row_sample.hpp"
 
+#include "data/row_block.hpp"
 #include "data/strided_read.hpp"
 
 namespace ensel {
@@ -20,10 +21,17 @@ Predictions copy_as(const Predictions& given, std::span<const uint32_t> rows, Pr
   team.split(rows.size(), block_rows(n_columns, 256), static_cast<double>(given.n_models()),
              [&](size_t begin, size_t end) {
                Buffer<double> block((end - begin) * n_columns);
-               const auto some = rows.subspan(begin, end - begin);
+               const RowBlock listed(given, rows.subspan(begin, end - begin));
                for (size_t model = 0; model < given.n_models(); ++model) {
-                 gather_rows(given, model, some, block.data(), nullptr);
-                 std::ranges::copy(block, &cells[model * n_cells + begin * n_columns]);
+                 T* const out = &cells[model * n_cells + begin * n_columns];
+                 if constexpr (std::is_same_v<T, double>) {
+                   listed.read(model, out);
+                 } else if (const float* floats = listed.floats(model)) {
+                   std::copy_n(floats, block.size(), out);
+                 } else {
+                   listed.read(model, block.data());
+                   std::ranges::copy(block, out);
+                 }
                }
              });
   const Predictions copy = Predictions::models_first(owner.keep(std::move(cells)).data(),
@@ -69,12 +77,15 @@ double row_hash(const Targets& targets, size_t row) {
 Rows counted_rows(std::span<const double> weights, size_t n_rows, size_t most) {
   const size_t n_counted = n_rows - static_cast<size_t>(std::ranges::count(weights, 0.0));
   const double share = static_cast<double>(most) / static_cast<double>(n_counted);
-  Rows rows;
-  rows.reserve(std::min(most, n_counted));
+    Rows rows(std::min(most, n_counted) + 1);
+  size_t n_taken = 0;
   for (uint32_t row = 0, n_seen = 0; row < n_rows; ++row) {
     if (!weights.empty() && weights[row] == 0) continue;
-    if (golden_turn(n_seen++) < share) rows.push_back(row);
+    rows[n_taken] = row;
+    n_taken += golden_turn(n_seen++) < share;
+    if (n_taken == rows.size()) rows.resize(2 * n_taken);
   }
+  rows.resize(n_taken);
   return rows;
 }
 

@@ -2,6 +2,7 @@
 
 #include "recipes/stages/fallback.hpp"
 #include "recipes/stages/finish.hpp"
+#include "recipes/tuning.hpp"
 
 namespace ensel {
 
@@ -18,6 +19,7 @@ Prepared prepare_blend(const Predictions& predictions, const Targets& targets, c
                        OnInvalid on_invalid, Context& context) {
   const Execution& execution = context.execution();
   const Problem given(predictions, targets, metric, execution);
+  context.team().expect(tuning::kNsToBlendValue * static_cast<double>(given.n_models() * given.n_cells()));
   const Evidence evidence = weigh_evidence(given, context.team());
   const ScaledModels scaled =
       put_on_target_scale(with_evidence(given, evidence, execution), context);

@@ -18,6 +18,7 @@ Context::Context(Execution execution, RecipeOptions options)
     : execution_(std::move(execution)), team_(execution_), options_(std::move(options)) {
   require(options_.time_limit.value_or(1) > 0, part::Argument{"time_limit"},
           " must be a positive number of seconds");
+  execution_.lender = &team_;
 }
 
 const Execution& Context::execution() {

@@ -12,7 +12,8 @@ class Context {
   /// Of the options it reads `time_limit`, `progress`, `run_bags` and `log`.
   explicit Context(Execution execution, RecipeOptions options = {});
 
-  /// Also polls for an interruption: a stage may be too short to, and a recipe has many.
+  /// Lends the team's threads. It also polls for an interruption: a stage may be too short to, and
+  /// a recipe has many.
   const Execution& execution();
   /// One team for all the stages that run their own passes, so that its threads start once.
   ThreadTeam& team() { return team_; }

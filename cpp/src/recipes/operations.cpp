@@ -1,6 +1,7 @@
 #include "recipes/operations.hpp"
 
 #include "metrics/options.hpp"
+#include "metrics/registry.hpp"
 #include "storage/describe.hpp"
 
 namespace ensel {
@@ -101,7 +102,13 @@ Selection score_and_threshold(const Problem& problem, Context& context) {
 
 Ensemble scored(Ensemble ensemble, const Problem& problem, Context& context) {
   const Buffer<double> blend = predict(ensemble, problem.predictions, context);
-  const Selection alone = score_and_threshold(problem.with_blend(blend), context);
+  Selection alone;
+  // A loss of values has no cuts to find, which takes a selection.
+  if (entry_of(problem.metric).reads == Reads::values && !problem.metric.function()) {
+    alone.score = score(blend, problem, context);
+  } else {
+    alone = score_and_threshold(problem.with_blend(blend), context);
+  }
   ensemble.score = alone.score;
   ensemble.threshold = alone.threshold;
   ensemble.cuts = alone.cuts;

@@ -39,8 +39,8 @@ Ensemble select_ensemble(const Predictions& predictions, const Targets& targets,
   const bool is_plain = !sorts && !calibrations.models && !calibrations.output &&
                         options.on_invalid != OnInvalid::fill;
   const Problem problem =
-      is_plain ? Problem(predictions, targets, metric, execution)
-               : check_and_clean(predictions, targets, metric, options.on_invalid, execution,
+      is_plain ? Problem(predictions, targets, metric, context.execution())
+               : check_and_clean(predictions, targets, metric, options.on_invalid, context.execution(),
                                  calibrations.models ? &kFinite : nullptr);
   if (calibrations.output) check_calibration(problem, *calibrations.output);
 

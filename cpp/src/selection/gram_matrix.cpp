@@ -35,8 +35,7 @@ class Tile {
     targets_.write(begin, end, 0, [&](size_t row, size_t) { return origins_[row - begin]; });
     residuals_ = targets_.block(0, size);
     if (is_matrix_) {
-      library_.transpose(row_of(begin), predictions_.model(0).row_stride / ptrdiff_t{sizeof(float)},
-                         size, n_models, copies_.data(), kRunStride);
+      library_.transpose_floats({row_of(begin), predictions_.model(0).row_stride / ptrdiff_t{sizeof(float)}, size, n_models}, copies_.data(), kRunStride);
     }
     for (size_t model = 0; model < n_models; ++model) {
       float* copy = &copies_[model * kRunStride];
@@ -84,7 +83,7 @@ class Tile {
   const Predictions& predictions_;
   const CheckedTargets& truth_;
   bool is_lossless_ = fits_float32(predictions_);
-  bool is_matrix_ = is_float_matrix(predictions_);
+  bool is_matrix_ = is_matrix_of(sizeof(float), predictions_);
   SplitTargets targets_;
   simd::Residuals residuals_{};
   size_t end_ = 0;

@@ -115,7 +115,13 @@ double Search::loss(ThreadTeam& team) {
   return ranker_.loss(running_.mean(), team);
 }
 
+// Floats add up in float64 to the same sum in any order, and a summed metric has no cuts.
+bool Search::losses_are_final() const {
+  return summed_ != nullptr && inputs_.working_copy.is_lossless();
+}
+
 void Search::assess(Selection& selection, bool is_late, ThreadTeam& team) const {
+  
   constexpr double kLongNs = 5e7;
   const Predictions& source = inputs_.working_copy.exact();
   const auto n_members = std::ranges::count_if(selection.counts, [](double c) { return c > 0; });

@@ -42,6 +42,8 @@ class Search {
   RunningSum& running() { return running_; }
   CandidateRanker& ranker() { return ranker_; }
 
+  /// Whether the loss after some picks already is what `assess` would find of them.
+  bool losses_are_final() const;
   /// Sets a selection's score and cuts from its counts, just as its predictions would give.
   /// If the call `is_late` and that would take long, the score that it already has stands.
   void assess(Selection& selection, bool is_late, ThreadTeam& team) const;

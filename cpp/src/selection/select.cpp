@@ -167,7 +167,7 @@ Selection select(const Predictions& predictions, const Targets& targets, const M
     if (execution.poll) execution.poll();
     report();
   };
-  ThreadTeam team(execution_for(metric, {execution.n_threads, poll}));
+  ThreadTeam team(execution_for(metric, {execution.n_threads, poll, execution.lender}));
   const Filled filled = fill_gaps(predictions, targets, options.on_invalid, team);
   const CheckedTargets truth = check_targets(filled.predictions, filled.targets, metric, team);
   const WorkingCopy working_copy(filled.predictions, truth, metric, options.on_invalid, team,
@@ -192,7 +192,7 @@ Selection select(const Predictions& predictions, const Targets& targets, const M
     selection.score = selection.trajectory[path.n_kept - 1];
   }
   const bool is_late = options.bags == 1 && ThreadTeam::Clock::now() >= pace.deadline;
-  search.assess(selection, is_late, team);
+  if (options.bags > 1 || !search.losses_are_final()) search.assess(selection, is_late, team);
   report();
   return selection;
 }

@@ -216,7 +216,7 @@ void WorkingCopy::copy_exact(std::span<const size_t> models, ThreadTeam& team) {
 void WorkingCopy::copy(const Predictions& given, Checker& checker, ThreadTeam& team) {
   stride_ = padded(n_cells());
   storage_ = touched_buffer<float>(stride_ * n_models(), team);
-  if (!lossless_ || !is_float_matrix(given)) {
+  if (!lossless_ || !is_matrix_of(sizeof(float), given)) {
     convert(given, checker, team);
   } else if (given.n_columns() == 1) {
     transpose(checker, team);
@@ -240,9 +240,8 @@ void WorkingCopy::transpose(Checker& checker, ThreadTeam& team) {
   const size_t tile_rows = kTileCells / tile_models / 32 * 32;
   for_each_tile(exact_, tile_models, tile_rows, team,
                 [&](size_t first, size_t last, size_t begin, size_t end) {
-                  simd::kernels<simd::LibraryKernels>().transpose(
-                      matrix + static_cast<ptrdiff_t>(begin) * row_stride + first, row_stride,
-                      end - begin, last - first, run_of(first) + begin, stride_);
+                  simd::kernels<simd::LibraryKernels>().transpose_floats(
+{matrix + static_cast<ptrdiff_t>(begin) * row_stride + first, row_stride, end - begin, last - first}, run_of(first) + begin, stride_);
                   for (size_t model = first; model < last; ++model) {
                     checker.check(model, run_of(model) + begin, end - begin);
                   }

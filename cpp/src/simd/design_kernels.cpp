@@ -28,13 +28,19 @@ double narrow_scaled(const double* values, const double* origins, double shift, 
   return scale;
 }
 
+/// While a vector of cells from i of four runs are read, fetches as much of the four that follow them.
+void fetch_next_four(const float* run, size_t stride, size_t i) {
+  __builtin_prefetch(run + 4 * (stride + i));
+  if constexpr (kDoubles == 8) __builtin_prefetch(run + 4 * (stride + i) + 16);
+}
+
 void combine_features(FeatureRuns runs, const double* weights, double* sums) {
   size_t f = 0;
   for (; f + 4 <= runs.n_features; f += 4) {
     const float* run = runs.first + f * runs.stride;
     const double w[4] = {weights[f], weights[f + 1], weights[f + 2], weights[f + 3]};
     for (size_t i = 0; i < runs.n; i += kDoubles) {
-      __builtin_prefetch(run + 4 * (runs.stride + i));  // The next four runs, which follow these.
+      fetch_next_four(run, runs.stride, i);
       const auto term = [&](size_t k) {
         return w[k] * load_widened(run + k * runs.stride, Whole{i});
       };
@@ -58,6 +64,7 @@ void project_some(const float* run, size_t stride, const double* slopes, size_t 
 #pragma GCC unroll 4
     for (size_t v = 0; v < kVectors; ++v) {
       const Whole at{i + v * kDoubles};
+      if constexpr (N == 4) fetch_next_four(run, stride, at.index);
 #pragma GCC unroll 4
       for (size_t k = 0; k < N; ++k) sums[k][v] += at(slopes) * load_widened(run + k * stride, at);
     }

@@ -60,71 +60,92 @@ void narrow(const double* values, const double* origins, size_t n, float* out) {
   for (size_t i = 0; i < n; ++i) out[i] = static_cast<float>(values[i] - origins[i]);
 }
 
-/// Four floats from each of several rows, `stride` apart, side by side.
-template <size_t Bytes = kBytes>
-Vector<float, Bytes> load_fours(const float* from, ptrdiff_t stride) {
+/// Sixteen bytes from each of several rows, `step` apart, side by side.
+template <size_t Bytes, class T, class Source>
+[[gnu::always_inline]] inline Vector<T, Bytes> load_pieces(Source source, size_t row, size_t step) {
   if constexpr (Bytes == 16) {
-    return load_as<Vector<float, 16>>(from);
+    return load_as<Vector<T, 16>>(source(row));
   } else {
-    const auto low = load_fours<Bytes / 2>(from, stride);
-    const auto high =
-        load_fours<Bytes / 2>(from + static_cast<ptrdiff_t>(Bytes / 32) * stride, stride);
+    const auto low = load_pieces<Bytes / 2, T>(source, row, step);
+    const auto high = load_pieces<Bytes / 2, T>(source, row + Bytes / 32 * step, step);
     return [&]<size_t... I>(std::index_sequence<I...>) {
       return __builtin_shufflevector(low, high, I...);
-    }(std::make_index_sequence<Bytes / sizeof(float)>());
+    }(std::make_index_sequence<Bytes / sizeof(T)>());
   }
 }
 
-/// In every group of four lanes, alternates runs of `Run` lanes from a and b, starting at `First`.
-template <size_t Run, size_t First>
-Floats interleave(Floats a, Floats b) {
+/// Alternates values from the first, or second, half of each sixteen bytes of a and b.
+template <size_t kHalf, class T>
+Vector<T> interleave(Vector<T> a, Vector<T> b) {
+  constexpr size_t kLanes = kBytes / sizeof(T);
+  constexpr size_t kPiece = 16 / sizeof(T);
   return [&]<size_t... I>(std::index_sequence<I...>) {
     return __builtin_shufflevector(
-        a, b, (I / Run % 2 * kFloats + I / 4 * 4 + First + (Run == 1 ? I % 4 / 2 : I % 2))...);
-  }(std::make_index_sequence<kFloats>());
+        a, b, (I % 2 * kLanes + I / kPiece * kPiece + kHalf * kPiece / 2 + I % kPiece / 2)...);
+  }(std::make_index_sequence<kLanes>());
 }
 
-/// One vector's worth of rows, for four models.
-void transpose_four(const float* from, ptrdiff_t row_stride, float* to, size_t model_stride) {
-  const Floats a = load_fours(from, 4 * row_stride);
-  const Floats b = load_fours(from + row_stride, 4 * row_stride);
-  const Floats c = load_fours(from + 2 * row_stride, 4 * row_stride);
-  const Floats d = load_fours(from + 3 * row_stride, 4 * row_stride);
-  store(to, interleave<2, 0>(interleave<1, 0>(a, b), interleave<1, 0>(c, d)));
-  store(to + model_stride, interleave<2, 2>(interleave<1, 0>(a, b), interleave<1, 0>(c, d)));
-  store(to + 2 * model_stride, interleave<2, 0>(interleave<1, 2>(a, b), interleave<1, 2>(c, d)));
-  store(to + 3 * model_stride, interleave<2, 2>(interleave<1, 2>(a, b), interleave<1, 2>(c, d)));
+/// One vector's worth of rows, for the columns in sixteen bytes.
+template <class T, class Source>
+[[gnu::always_inline]] inline void transpose_piece(Source source, T* to, size_t stride) {
+  const auto rows = [&](size_t first) __attribute__((always_inline)) {
+    return load_pieces<kBytes, T>(source, first, 16 / sizeof(T));
+  };
+  const auto put = [&](size_t column, Vector<T> a, Vector<T> b) {
+    store(to + column * stride, interleave<0, T>(a, b));
+    store(to + (column + 1) * stride, interleave<1, T>(a, b));
+  };
+  if constexpr (sizeof(T) == 8) {
+    put(0, rows(0), rows(1));
+  } else {
+    const Vector<T> a = rows(0), b = rows(1), c = rows(2), d = rows(3);
+    put(0, interleave<0, T>(a, c), interleave<0, T>(b, d));
+    put(2, interleave<1, T>(a, c), interleave<1, T>(b, d));
+  }
 }
 
 // A band of rows at a time fills whole cache lines of the output while the input streams by. Those
 // are more streams than the hardware follows, so the kernel fetches ahead on both sides.
-void transpose(const float* from, ptrdiff_t row_stride, size_t n_rows, size_t n_models, float* to,
-               size_t model_stride) {
-  constexpr size_t kBand = 32;
-  const auto source = [&](size_t row, size_t model) {
-    return from + static_cast<ptrdiff_t>(row) * row_stride + model;
-  };
+template <class T, class Start>
+void transpose_from(Start start_of, size_t n_rows, size_t n_fetched, size_t width, T* to, size_t stride) {
+  constexpr size_t kInLine = 64 / sizeof(T);
+  constexpr size_t kPiece = 16 / sizeof(T);
+  constexpr size_t kLanes = kBytes / sizeof(T);
+  constexpr size_t kBand = 2 * kInLine;
+  const size_t n_whole = width / kPiece * kPiece;
   for (size_t begin = 0; begin < n_rows; begin += kBand) {
     const size_t end = min(begin + kBand, n_rows);
-    const size_t whole_end = end - (end - begin) % kFloats;
-    const size_t n_whole = n_models / 4 * 4;
-    for (size_t model = 0; model < n_whole; model += 4) {
+    const size_t whole_end = end - (end - begin) % kLanes;
+    for (size_t column = 0; column < n_whole; column += kPiece) {
       // Four turns share a line of each row, and each fetches a quarter of the next band's.
-      for (size_t i = 0; i < kBand / 4; ++i) {
-        __builtin_prefetch(source(end + model % 16 * (kBand / 16) + i, model / 16 * 16));
+      for (size_t i = 0; end + kBand <= n_fetched && i < kBand / 4; ++i) {
+        __builtin_prefetch(start_of(end + column % kInLine * 2 + i) + column / kInLine * kInLine);
       }
-      for (size_t i = 0; i < 4 * kBand / 16; ++i) {
-        __builtin_prefetch(to + (model + 8 + i % 4) * model_stride + begin + i / 4 * 16, 1);
+      for (size_t i = 0; i < 2 * kPiece; ++i) {
+        __builtin_prefetch(to + (column + 8 + i % kPiece) * stride + begin + i / kPiece * kInLine, 1);
       }
-      for (size_t row = begin; row < whole_end; row += kFloats) {
-        transpose_four(source(row, model), row_stride, to + model * model_stride + row,
-                       model_stride);
+      for (size_t row = begin; row < whole_end; row += kLanes) {
+        transpose_piece([&](size_t i) { return start_of(row + i) + column; },
+                        to + column * stride + row, stride);
       }
     }
-    for (size_t model = whole_end < end ? 0 : n_whole; model < n_models; ++model) {
-      for (size_t row = model < n_whole ? whole_end : begin; row < end; ++row)
-        to[model * model_stride + row] = *source(row, model);
+    for (size_t column = whole_end < end ? 0 : n_whole; column < width; ++column) {
+      for (size_t row = column < n_whole ? whole_end : begin; row < end; ++row)
+        to[column * stride + row] = start_of(row)[column];
     }
+  }
+}
+
+template <class T>
+void transpose(const MatrixRows<T>& given, T* to, size_t stride) {
+  const auto start_of = [first = given.first, step = given.stride](size_t row) {
+    return first + static_cast<ptrdiff_t>(row) * step;
+  };
+  if (const uint32_t* listed = given.listed) {
+    transpose_from([=](size_t i) { return start_of(listed[i]); }, given.n_rows, given.n_rows,
+                   given.width, to, stride);
+  } else {
+    transpose_from(start_of, given.n_rows, SIZE_MAX, given.width, to, stride);
   }
 }
 
@@ -141,7 +162,7 @@ template <>
 const LibraryKernels& compiled<LibraryKernels, Level::ENSEL_LEVEL>() {
   static constexpr LibraryKernels table = {within<float>, within<double>, sum<float>,
                                            sum<double>,   add<float>,     add<double>,
-                                           narrow,        transpose,      enclose};
+                                           narrow, transpose<float>, transpose<double>, enclose};
   return table;
 }
 

@@ -2,10 +2,21 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 #include "simd/level.hpp"
 
 namespace ensel::simd {
+
+/// Some rows of a matrix, whose `stride` counts values.
+template <class T>
+struct MatrixRows {
+  const T* first;
+  ptrdiff_t stride;
+  size_t n_rows;
+  size_t width;
+  const uint32_t* listed = nullptr;  ///< Null for the first `n_rows`.
+};
 
 struct LibraryKernels {
   /// Whether every value is from `low` to `high`, which NaN is not.
@@ -19,9 +30,9 @@ struct LibraryKernels {
   void (*add_doubles)(const double* values, const double* base, size_t n, double* out);
   /// out = values - origins, rounded.
   void (*narrow)(const double* values, const double* origins, size_t n, float* out);
-  /// Copies an (n_rows, n_models) block to an (n_models, n_rows) one. Strides count floats.
-  void (*transpose)(const float* from, ptrdiff_t row_stride, size_t n_rows, size_t n_models,
-                    float* to, size_t model_stride);
+  /// Copies each column to a run of its own, `stride` values apart.
+  void (*transpose_floats)(const MatrixRows<float>& rows, float* to, size_t stride);
+  void (*transpose_doubles)(const MatrixRows<double>& rows, double* to, size_t stride);
   /// Widens `lowest` and `highest` to take in the values.
   void (*enclose)(const float* values, size_t n, float* lowest, float* highest);
 };

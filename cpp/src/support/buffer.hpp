@@ -4,6 +4,7 @@
 // than the kernel that uses it. A buffer does neither: it asks for huge pages instead.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -35,6 +36,11 @@ class Buffer {
 #ifdef __linux__
     if (huge) madvise(data_, bytes, MADV_HUGEPAGE);
 #endif
+  }
+
+  Buffer(size_t size, T value) : Buffer(size) { std::fill_n(data_, size, value); }
+  explicit Buffer(std::span<const T> values) : Buffer(values.size()) {
+    std::ranges::copy(values, data_);
   }
 
   /// Both leave the other buffer empty.

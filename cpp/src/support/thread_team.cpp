@@ -64,7 +64,7 @@ void send_elsewhere([[maybe_unused]] std::thread& worker) {
 }  // namespace
 
 ThreadTeam::ThreadTeam(Execution execution)
-    : execution_(std::move(execution)), next_poll_(Clock::now() + kPollInterval) {
+    : execution_(std::move(execution)), employer_(execution_.lender != nullptr ? execution_.lender->employer_ : *this), next_poll_(Clock::now() + kPollInterval) {
   prepare_to_throw();
   require(execution_.n_threads >= 0 && execution_.n_threads <= kMaxThreads,
           "n_threads must be from 0 to ", kMaxThreads, "; got ", execution_.n_threads);
@@ -91,6 +91,7 @@ void ThreadTeam::checkpoint() {
 }
 
 int ThreadTeam::n_threads() {
+  if (&employer_ != this) return employer_.n_threads();
   if (execution_.n_threads == 0) execution_.n_threads = default_threads();
   return std::min(execution_.n_threads, kMaxThreads);
 }
@@ -130,20 +131,21 @@ void ThreadTeam::share(Job job) {
   }
   drain(job, 0);
   job_ = nullptr;
+  ThreadTeam& team = job.team;
   if (!spin_until([&] { return n_inside_ == 0; }, false)) {
     while (n_inside_ != 0) {
       std::this_thread::sleep_for(50us);
       try {
-        checkpoint();
+        team.checkpoint();
       } catch (const OutOfTime&) {
         continue;  // The workers meet the deadline at their own checkpoints.
       } catch (...) {
-        fail();
+        team.fail();
       }
     }
   }
   sharing_ = false;
-  if (failed_ && failed_.exchange(false)) std::rethrow_exception(std::exchange(error_, nullptr));
+  if (team.failed_ && team.failed_.exchange(false)) std::rethrow_exception(std::exchange(team.error_, nullptr));
 }
 
 void ThreadTeam::drain(Job job, size_t seat) noexcept {
@@ -151,12 +153,12 @@ void ThreadTeam::drain(Job job, size_t seat) noexcept {
     for (size_t turn = 0; turn < job.n_lanes; ++turn) {
       Lane& lane = lanes_[(seat + turn) % job.n_lanes];
       for (size_t i = lane.next++; i < lane.end; i = lane.next++) {
-        checkpoint();
+        job.team.checkpoint();
         job.call(job.task, i);
       }
     }
   } catch (...) {
-    fail();
+    job.team.fail();
   }
 }
 

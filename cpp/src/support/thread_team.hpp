@@ -5,7 +5,7 @@
 // of the tasks, so that from run to run it meets the data that its cache holds. It then claims what
 // is left of the others': the caller never waits for a worker that the system has not scheduled.
 // Callers cut their work into tasks by the data's size alone, which keeps every result independent
-// of the thread count.
+// of the thread count. A team with a lender starts none, but keeps its own deadline and errors.
 #pragma once
 
 #include <algorithm>
@@ -39,8 +39,9 @@ class ThreadTeam {
   /// Rethrows the first exception. Inside another parallel run, the tasks run in place.
   template <class Task>
   void run(size_t n_tasks, double task_ns, const Task& task) {
-    if (worth_sharing(n_tasks, task_ns)) {
-      share({n_tasks, &task, [](const void* f, size_t i) { (*static_cast<const Task*>(f))(i); }});
+    if (employer_.worth_sharing(n_tasks, task_ns)) {
+      employer_.share({*this, n_tasks, &task,
+                       [](const void* f, size_t i) { (*static_cast<const Task*>(f))(i); }});
       return;
     }
     for (size_t i = 0; i < n_tasks; ++i) {
@@ -85,6 +86,9 @@ class ThreadTeam {
   /// The most threads that the team may use.
   int n_threads();
 
+  /// Tells of work to come in many short jobs, so that the first of them is shared too.
+  void expect(double ns) { employer_.unshared_ns_ += ns; }
+
   void set_deadline(Clock::time_point deadline) { deadline_ = deadline; }
   void clear_deadline() { deadline_ = Clock::time_point::max(); }
 
@@ -98,6 +102,7 @@ class ThreadTeam {
   static constexpr double kTaskNs = 4e3;
 
   struct Job {
+    ThreadTeam& team;
     size_t n_tasks;
     const void* task;
     void (*call)(const void* task, size_t index);
@@ -118,6 +123,7 @@ class ThreadTeam {
   void work(size_t seat) noexcept;
 
   Execution execution_;
+  ThreadTeam& employer_;  // Whose workers it uses.
   const std::thread::id owner_ = std::this_thread::get_id();
   Clock::time_point next_poll_;
   std::atomic<Clock::time_point> deadline_ = Clock::time_point::max();

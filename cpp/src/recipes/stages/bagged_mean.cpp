@@ -102,7 +102,7 @@ Mixable deviations_in_units(const Surrogate& surrogate, const Rows& rows,
   for (const size_t m : best) runs.insert(runs.end(), mixable.of(m).begin(), mixable.of(m).end());
   const Consensus consensus =
       consensus_of(runs, n, surrogate.problem.task() == kQuantiles ? n_columns : 1);
-  Vector units = relative_units(
+  Buffer<double> units = relative_units(
       fit_row_unit(consensus, objective.targets, objective.weights, n_columns), consensus);
   const Vector column_units = typical_errors(objective, consensus.center, units);
   for (size_t c = 0; c < n_columns; ++c) {

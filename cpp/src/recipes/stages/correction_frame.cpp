@@ -14,31 +14,34 @@ namespace {
 using namespace tuning;
 using namespace fitting;
 
+Vector units_of_columns(const Correction& correction) {
+  Vector units;
+  for (const ColumnScale& scale : correction.scales) units.push_back(scale.unit);
+  return units;
+}
+
 /// The tightest hold that is about as good as any. One that costs little now is insurance, which is
 /// worth the more, the fewer the rows and the less they last.
-std::optional<double> choose_hold(Correction correction, const Surrogate& surrogate,
+std::optional<double> choose_hold(const Correction& correction, const Surrogate& surrogate,
                                   const Rows& rows, std::span<const double> runs,
-                                  const Consensus& consensus, const Vector& units, double lasting,
+                                  const Consensus& consensus, std::span<const double> units, double lasting,
                                   ThreadTeam& team) {
   Objective objective = surrogate.objective(rows, team);
   const size_t n = objective.targets.size();
-  Vector column_units;
-  for (const ColumnScale& scale : correction.scales) column_units.push_back(scale.unit);
-
   Buffer<double> emphasis(n);
-  surrogate.put_in_units(objective, 0, consensus.center, units, column_units, emphasis);
+  surrogate.put_in_units(objective, 0, consensus.center, units, units_of_columns(correction), emphasis);
   weigh_by_size(objective, std::move(emphasis));
-  Vector losses;
   const std::array<std::optional<double>, 4> holds = {kTightestHold, kMiddleHold, kWidestHold,
                                                       std::nullopt};
-  for (const std::optional<double>& hold : holds) {
-    correction.hold = hold;
-    Vector mean = held_mean(correction, runs, consensus.center, units);
+  Vector losses(holds.size());
+  team.run(holds.size(), static_cast<double>(runs.size()) / 2, [&](size_t h) {
+    Correction held = correction;
+    held.hold = holds[h];
+    Buffer<double> mean = held_mean(held, runs, consensus.center, units);
     for (size_t i = 0; i < n; ++i) mean[i] = (mean[i] - consensus.center[i]) / units[i];
     Buffer<double> slopes(n), curvatures(n);
-    losses.push_back(objective.differentiate(0, objective.n_rows, mean.data(), slopes.data(),
-                                             curvatures.data()));
-  }
+    losses[h] = objective.differentiate(0, objective.n_rows, mean.data(), slopes.data(), curvatures.data());
+  });
   const double good =
       std::ranges::min(losses) * (1 + kHoldPremiumRows / static_cast<double>(objective.n_rows) +
                                   kHoldPremiumForDrift * (1 - lasting));
@@ -59,13 +62,13 @@ void frame_values(Correction& correction, const Surrogate& surrogate, const Rows
   correction.unit =
       fit_row_unit(consensus, objective.targets, objective.weights, objective.n_columns);
   correction.unit.is_of_quantiles = is_of_quantiles;
-  const Vector units = relative_units(correction.unit, consensus);
+  const Buffer<double> units = relative_units(correction.unit, consensus);
   const auto measure_from = [&](std::span<const double> base) {
     const Vector errors = typical_errors(objective, base, units);
     for (size_t c = 0; c < errors.size(); ++c) correction.scales[c].unit = errors[c];
   };
   measure_from(consensus.center);
-  const Vector whole = whole_units(correction, units);
+  const Buffer<double> whole = whole_units(correction, units);
   if (correction.n_top >= 3)
     correction.hold =
         choose_hold(correction, surrogate, rows, runs, consensus, whole, lasting, team);
@@ -89,14 +92,14 @@ void scale_columns(Correction& correction, const Surrogate& surrogate, const Obj
                    Buffer<double> runs) {
   const size_t n = objective.targets.size();
   const size_t n_scales = surrogate.columns.is_softmax ? 1 : objective.n_columns;
-  Vector mean = held_mean(correction, runs, n).mean;
+  Buffer<double> mean = held_mean(correction, runs, n).mean;
   Vector weights(objective.weights.begin(), objective.weights.end());
   // Among many classes, only the likely ones matter.
   if (surrogate.columns.is_softmax && objective.n_columns > kMostClassesForDetail)
     feature_kernels().multiply(weights.data(), mean.data(), n, weights.data());
   if (surrogate.space == Space::logit)
     to_space(Space::logit, surrogate.columns, correction.least_probability, {}, mean);
-  const Vector levels = levels_of(correction, mean);
+  const Buffer<double> levels = levels_of(correction, mean);
   for (size_t c = 0; c < objective.n_columns; ++c) {
     ColumnScale& scale = correction.scales[c];
     if (c >= n_scales) {
@@ -190,8 +193,7 @@ Regression make_regression(const Surrogate& surrogate, const Correction& correct
                   surrogate.objective(runs.rows, team),
                   std::move(features)};
   Design& design = made.design;
-  Vector column_units;
-  for (const ColumnScale& scale : correction.scales) column_units.push_back(scale.unit);
+  const Vector column_units = units_of_columns(correction);
   Buffer<double> emphasis(correction.space == Space::logit ? 0 : design.n_cells());
   design.fill(team, [&](size_t tile) {
     const Range range = design.rows_of(tile);

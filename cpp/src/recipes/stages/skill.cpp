@@ -17,6 +17,8 @@ namespace {
 
 using namespace tuning;
 
+constexpr size_t kModelsInLine = 8;  // As many doubles share a cache line of a row.
+
 /// Replaces each value by its side of its column's median, centred.
 void signs_about_median(std::span<double> cells, size_t n_columns) {
   // The median of a few rows is near enough to the middle, and of many columns one serves for all.
@@ -29,14 +31,16 @@ void signs_about_median(std::span<double> cells, size_t n_columns) {
     const auto middle = some.begin() + static_cast<ptrdiff_t>(some.size() / 2);
     std::ranges::nth_element(some, middle);
     const double median = *middle;
-    int total = 0;
-    for (size_t i = c; i < cells.size(); i += n_medians) {
-      const int side = (cells[i] > median) - (cells[i] < median);
-      total += side;
-      cells[i] = side;
-    }
-    const double mean = total / static_cast<double>(n_own);
-    for (size_t i = c; i < cells.size(); i += n_medians) cells[i] -= mean;
+        const auto center = [&](auto step) {
+      for (size_t i = c; i < cells.size(); i += step) cells[i] = (cells[i] > median ? 1.0 : 0.0) - (cells[i] < median ? 1.0 : 0.0);
+      int total = 0;
+      for (size_t i = c; i < cells.size(); i += step) total += static_cast<int>(cells[i]);
+      const double mean = total / static_cast<double>(n_own);
+      for (size_t i = c; i < cells.size(); i += step) cells[i] -= mean;
+    };
+    // With a step that is known to be 1, the loops vectorise.
+    n_medians == 1 ? center(std::integral_constant<size_t, 1>()) : center(n_medians);
+
   }
 }
 
@@ -57,10 +61,11 @@ std::vector<size_t> drop_unskilled(const Problem& problem, std::span<const size_
   signs_about_median(targets, truth.n_columns);
 
   std::vector<double> skills(models.size());
-  team.split(models.size(), 3 * static_cast<double>(targets.size()), [&](size_t begin, size_t end) {
+  team.split(models.size(), kModelsInLine, 3 * static_cast<double>(targets.size()), [&](size_t begin, size_t end) {
+    const RowBlock listed(scored, rows, models.subspan(begin, end - begin));
     Buffer<double> cells(targets.size());
     for (size_t i = begin; i < end; ++i) {
-      fitting::ListedRows(scored, rows, models.subspan(i, 1)).read(models[i], cells.data());
+      listed.read(models[i], cells.data());
       signs_about_median(cells, truth.n_columns);
 
       feature_kernels().multiply(cells.data(), targets.data(), cells.size(), cells.data());
@@ -68,7 +73,7 @@ std::vector<size_t> drop_unskilled(const Problem& problem, std::span<const size_
         cells[row] = std::accumulate(&cells[row * truth.n_columns],
                                      &cells[row * truth.n_columns] + truth.n_columns, 0.0);
       }
-      const double sum = std::accumulate(cells.data(), cells.data() + rows.size(), 0.0);
+      const double sum = feature_kernels().sum(cells.data(), rows.size());
       const double squares = 1e-9 + feature_kernels().dot(cells.data(), cells.data(), rows.size());
       skills[i] = std::abs(sum) / std::sqrt(squares);
     }

@@ -55,7 +55,7 @@ Buffer<double> Surrogate::read(std::span<const uint32_t> rows,
                                std::span<const size_t> models) const {
   const size_t n_cells = rows.size() * columns.n_columns;
   Buffer<double> cells(models.size() * n_cells);
-  const fitting::ListedRows listed(fitted, rows, models);
+  const RowBlock listed(fitted, rows, models);
   for (size_t i = 0; i < models.size(); ++i) listed.read(models[i], &cells[i * n_cells]);
   return cells;
 }
