@@ -11,6 +11,10 @@ constexpr size_t kWidestSpread = 24;      // In bytes transposed for each value 
 
 uintptr_t address_of(const ModelView& view) { return reinterpret_cast<uintptr_t>(view.data); }
 
+bool is_strided(const ModelView& view) {
+  return native_size(view) > 0 && view.row_stride > static_cast<ptrdiff_t>(native_size(view));
+}
+
 const simd::LibraryKernels& library_kernels() { return simd::kernels<simd::LibraryKernels>(); }
 
 }  // namespace
@@ -34,20 +38,24 @@ RowBlock::RowBlock(const Predictions& predictions, std::span<const uint32_t> row
 void RowBlock::transpose(std::span<const size_t> models) {
   const size_t n_models = models.empty() ? predictions_.n_models() : models.size();
   if (predictions_.n_columns() > 1 || std::min(n_models, n_rows_) < kFewestToTranspose) return;
-  const ModelView* lowest = &predictions_.model(models.empty() ? 0 : models[0]);
-  const ptrdiff_t row_stride = lowest->row_stride;
-  const size_t size = native_size(*lowest);
+    // Some models may have been replaced by copies of their own, which are read as they lie.
+  const ModelView* lowest = nullptr;
+  size_t n_strided = 0;
   uintptr_t last = 0;
   for (size_t i = 0; i < n_models; ++i) {
     const ModelView& view = predictions_.model(models.empty() ? i : models[i]);
-    if (size == 0 || native_size(view) != size || view.row_stride != row_stride) return;
+    if (!is_strided(view)) continue;
+    if (n_strided++ == 0) lowest = &view;
+    if (view.element != lowest->element || view.row_stride != lowest->row_stride) return;
     if (address_of(view) < address_of(*lowest)) lowest = &view;
     last = std::max(last, address_of(view));
   }
+  if (n_strided < kFewestToTranspose) return;
+  const size_t size = native_size(*lowest);
   // Models less than a row apart are in one array, and so is whatever lies between them.
   const size_t width = (last - address_of(*lowest)) / size + 1;
-  const ptrdiff_t row_values = row_stride / static_cast<ptrdiff_t>(size);
-  if (width * size > kWidestSpread * n_models || static_cast<ptrdiff_t>(width) > row_values) return;
+  const ptrdiff_t row_values = lowest->row_stride / static_cast<ptrdiff_t>(size);
+  if (width * size > kWidestSpread * n_strided || static_cast<ptrdiff_t>(width) > row_values) return;
 
   first_ = address_of(*lowest);
   const size_t line = 64 / size;  // An odd number of cache lines spreads the runs over its sets.
@@ -68,15 +76,16 @@ size_t RowBlock::run_of(size_t model) const {
 }
 
 const float* RowBlock::floats(size_t model) const {
-  if (!floats_.empty()) return &floats_[run_of(model)];
+  if (!floats_.empty() && is_strided(predictions_.model(model))) return &floats_[run_of(model)];
   const float* own = scattered_.empty() ? contiguous_floats(predictions_, model) : nullptr;
   return own != nullptr ? own + begin_ * predictions_.n_columns() : nullptr;
 }
 
 void RowBlock::read(size_t model, double* out) const {
-  if (!floats_.empty()) {
+  const bool is_copied = stride_ > 0 && is_strided(predictions_.model(model));
+  if (is_copied && !floats_.empty()) {
     library_kernels().add_floats(&floats_[run_of(model)], nullptr, n_rows_, out);
-  } else if (!doubles_.empty()) {
+  } else if (is_copied) {
     library_kernels().add_doubles(&doubles_[run_of(model)], nullptr, n_rows_, out);
   } else if (scattered_.empty()) {
     read_rows(predictions_, model, begin_, begin_ + n_rows_, out);

@@ -5,6 +5,7 @@
 
 #include "calibration/rows.hpp"
 #include "numerics/dense.hpp"
+#include "simd/sort_kernels.hpp"
 
 namespace ensel::fitting {
 namespace {
@@ -22,7 +23,7 @@ constexpr std::array kFloorFactors = {0.25, 1.0, 0.5};
 /// Replaces each cell by `change(cell, its column's number)`. One column is a loop of its own,
 /// which vectorises.
 template <class Change>
-void for_each_cell(Vector& cells, const Vector& of_columns, const Change& change) {
+void for_each_cell(std::span<double> cells, const Vector& of_columns, const Change& change) {
   if (const double only = of_columns[0]; of_columns.size() == 1) {
     for (double& cell : cells) cell = change(cell, only);
     return;
@@ -52,17 +53,23 @@ Vector column_means(std::span<const double> cells, std::span<const double> weigh
 
 }  // namespace
 
+std::vector<double> center_columns(std::span<double> cells, std::span<const double> weights, size_t n_columns) {
+  Vector means = column_means(cells, weights, n_columns);
+  for_each_cell(cells, means, [](double cell, double mean) { return cell - mean; });
+  return means;
+}
+
 double positive_quantile(std::span<const double> values, double share) {
-  Vector some;
+    std::array<double, 2 * kValuesForQuantile> some;
+  size_t n = 0;
   // An odd step falls in with fewer cycles in the rows.
   for (size_t i = 0; i < values.size(); i += values.size() / kValuesForQuantile | 1) {
-    if (values[i] > 0) some.push_back(values[i]);
+    some[n] = values[i];
+    n += values[i] > 0;
   }
-  if (some.empty()) return 0;
-  const auto place =
-      some.begin() + static_cast<ptrdiff_t>(share * static_cast<double>(some.size() - 1));
-  std::ranges::nth_element(some, place);
-  return *place;
+  if (n == 0) return 0;
+  simd::kernels<simd::SortKernels>().sort(some.data(), n, some.data());
+  return some[static_cast<size_t>(share * static_cast<double>(n - 1))];
 }
 
 std::vector<double> typical_errors(const Objective& objective, std::span<const double> base,
@@ -96,8 +103,7 @@ RowUnit fit_row_unit(const Consensus& consensus, std::span<const double> targets
     const double floor = kFloorFactors[k] * positive_quantile(logs[k], kFloorShares[k]);
     unit.floors[k] = floor > 1e-150 ? floor : 1;
     to_log_sizes(unit.floors[k], logs[k]);
-    const Vector means = column_means(logs[k], weights, n_columns);
-    for_each_cell(logs[k], means, [](double log, double mean) { return log - mean; });
+    center_columns(logs[k], weights, n_columns);
     weighted[k].resize(n);
     kernels.multiply(logs[k].data(), weights.data(), n, weighted[k].data());
   }
@@ -110,7 +116,8 @@ RowUnit fit_row_unit(const Consensus& consensus, std::span<const double> targets
   for (int step = 0; step < kUnitSteps; ++step) {
     std::ranges::fill(ratios, 0.0);
     for (size_t k = 0; k < 3; ++k) kernels.add(unit.powers[k], logs[k].data(), n, ratios.data());
-    const double least = std::ranges::min(ratios);  // The kernel takes no positive exponent.
+    // The kernel takes no positive exponent.
+ const double least = calibration::kernels().extent(ratios.data(), n).low;
     for (double& ratio : ratios) ratio -= least;
     calibration::kernels().exponential(ratios.data(), n, -1, ratios.data());
     for (size_t i = 0; i < n; ++i) ratios[i] *= std::abs(targets[i] - consensus.center[i]);

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "data/row_block.hpp"
 #include "data/strided_read.hpp"
 #include "metrics/groups.hpp"
 #include "support/indices.hpp"
@@ -43,11 +44,12 @@ Rows first_alike(const Problem& problem, size_t n_models, ThreadTeam& team) {
   const size_t n_columns = problem.n_columns();
   std::vector<uint64_t> hashes(n_rows);
   team.split(
-      n_rows, block_rows(n_columns), static_cast<double>(n_models * n_columns),
+      n_rows, block_rows(n_columns, 512), static_cast<double>((n_models + 4) * n_columns),
       [&](size_t begin, size_t end) {
         Buffer<double> cells((end - begin) * n_columns);
+        const RowBlock rows(problem.predictions, begin, end, indices_below(n_models));
         for (size_t model = 0; model < n_models; ++model) {
-          read_rows(problem.predictions, model, begin, end, cells.data());
+          rows.read(model, cells.data());
           for (size_t c = 0; c < std::min(n_columns, kColumnsHashed); ++c) {
             for (size_t row = begin; row < end; ++row) {
               const auto bits = std::bit_cast<uint64_t>(cells[(row - begin) * n_columns + c]);
@@ -61,6 +63,7 @@ Rows first_alike(const Problem& problem, size_t n_models, ThreadTeam& team) {
   Rows first(n_rows);
   for (uint32_t row = 0; row < n_rows; ++row) {
     team.checkpoint_every(row);
+    __builtin_prefetch(&slots[hashes[std::min<size_t>(row + 16, n_rows - 1)] >> (64 - n_bits)]);
     first[row] = row;
     if (problem.weight(row) == 0) continue;
     size_t slot = hashes[row] >> (64 - n_bits);

@@ -2,7 +2,6 @@
 
 #include "recipes/stages/fallback.hpp"
 #include "recipes/stages/finish.hpp"
-#include "recipes/tuning.hpp"
 
 namespace ensel {
 
@@ -11,7 +10,7 @@ Ensemble blend(const Predictions& predictions, const Targets& targets, const Met
   Context context(execution, options);
   const Prepared rows = prepare_blend(predictions, targets, metric, options.on_invalid, context);
   const Baseline baseline = best_model_if_needed(rows.problem, options, rows.has_rival, context);
-  const Stack stack = fit_stack(rows.surrogate, baseline.usable, baseline, options.seed, context);
+  Stack stack = fit_stack(rows.surrogate, baseline.usable, baseline, options.seed, context);
   return finish_blend(rows, baseline, stack, options.seed, false, context);
 }
 
@@ -19,7 +18,7 @@ Prepared prepare_blend(const Predictions& predictions, const Targets& targets, c
                        OnInvalid on_invalid, Context& context) {
   const Execution& execution = context.execution();
   const Problem given(predictions, targets, metric, execution);
-  context.team().expect(tuning::kNsToBlendValue * static_cast<double>(given.n_models() * given.n_cells()));
+  
   const Evidence evidence = weigh_evidence(given, context.team());
   const ScaledModels scaled =
       put_on_target_scale(with_evidence(given, evidence, execution), context);
@@ -30,14 +29,12 @@ Prepared prepare_blend(const Predictions& predictions, const Targets& targets, c
   return {scaled, problem, surrogate, needs_rival(surrogate, metric)};
 }
 
-Ensemble finish_blend(const Prepared& prepared, const Baseline& baseline, Stack stack,
+Ensemble finish_blend(const Prepared& prepared, const Baseline& baseline, Stack& stack,
                       uint32_t seed, bool only_to_predict, Context& context) {
   const auto& [scaled, problem, surrogate, has_rival] = prepared;
-  if (!baseline.admits(stack.members())) {
-    const std::vector<size_t> kept = prune_to_caps(stack, surrogate, baseline, context);
-    stack = fit_stack(surrogate, kept, baseline, seed, context);
-  }
-  Ensemble ensemble = baseline.with(formula_of(stack, problem), problem.metric);
+    const Formula formula = formula_of(baseline.admits(stack.members()) ? stack :
+    fit_stack(surrogate, prune_to_caps(stack, surrogate, baseline, context), baseline, seed, context), problem);
+  Ensemble ensemble = baseline.with(formula, problem.metric);
   // Without a rival the metric is a loss, and has no classes to decide between.
   ensemble = only_to_predict && !has_rival ? with_rising_quantiles(std::move(ensemble), problem)
                                            : finish(std::move(ensemble), problem, context);

@@ -21,7 +21,7 @@ Prepared prepare_blend(const Predictions& predictions, const Targets& targets, c
 
 /// Holds a stack of the baseline's usable models to its caps, and makes it an ensemble. One that is
 /// `only_to_predict` predicts and decides as any other, but its score and weights may be missing.
-Ensemble finish_blend(const Prepared& prepared, const Baseline& baseline, Stack stack,
+Ensemble finish_blend(const Prepared& prepared, const Baseline& baseline, Stack& stack,
                       uint32_t seed, bool only_to_predict, Context& context);
 
 }  // namespace ensel

@@ -17,8 +17,7 @@ namespace ensel::tuning {
 
 inline constexpr double kSecondsToStart = 2e-9;  ///< Checking and copying, before a first pick.
 inline constexpr double kSecondsToCalibrate = 25e-9;  ///< Fitting and applying each model's map.
-/// Cost. Of the passes that threads can share, for deciding whether to start them.
-inline constexpr double kNsToBlendValue = 12;
+
 
 // Putting models on the target's scale.
 

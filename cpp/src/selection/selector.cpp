@@ -45,7 +45,7 @@ Selector::Selector(const Predictions& predictions, const Targets& targets, const
                    OnInvalid on_invalid, const Execution& execution) {
   Execution allowed = execution_for(metric, execution);
   ThreadTeam team(allowed);
-  allowed.n_threads = team.n_threads();  // Finding the CPU quota can take as long as a step.
+  allowed.n_threads = team.n_threads();  // Found once, and not at every step.
   state_ = std::make_unique<State>(predictions, targets, metric, on_invalid, allowed, team);
 }
 

@@ -86,8 +86,7 @@ class ThreadTeam {
   /// The most threads that the team may use.
   int n_threads();
 
-  /// Tells of work to come in many short jobs, so that the first of them is shared too.
-  void expect(double ns) { employer_.unshared_ns_ += ns; }
+  
 
   void set_deadline(Clock::time_point deadline) { deadline_ = deadline; }
   void clear_deadline() { deadline_ = Clock::time_point::max(); }

@@ -79,9 +79,9 @@ class Fitter {
       prepared_ = prepare_blend(predictions_, targets_, metric_, own.on_invalid, *context_);
       prepared_by_ = own;
       unpruned_.reset();
+      best_.reset();
     }
-    const Baseline baseline =
-        best_model_if_needed(prepared_->problem, own, prepared_->has_rival, *context_);
+    const Baseline baseline = baseline_for(own);
     const bool has_budget = own.budget.has_value();
     if (!unpruned_ || unpruned_->models != baseline.usable || unpruned_->has_budget != has_budget) {
       unpruned_ = {baseline.usable, has_budget,
@@ -103,6 +103,15 @@ class Fitter {
   }
 
  private:
+  /// The best single model is the same under any count of members.
+  Baseline baseline_for(const RecipeOptions& own) {
+    if (own.max_models.value_or(0) == 0 || own.budget || !own.costs.empty())
+      return best_model_if_needed(prepared_->problem, own, prepared_->has_rival, *context_);
+    if (!best_) best_ = best_single_model(prepared_->problem, own, *context_);
+    best_->caps.max_models = own.max_models;
+    return *best_;
+  }
+
   Predictions predictions_;
   Targets targets_;
   Metric metric_;
@@ -112,6 +121,7 @@ class Fitter {
   std::optional<Prepared> prepared_;
   RecipeOptions prepared_by_;
   std::optional<Unpruned> unpruned_;
+  std::optional<Baseline> best_;
 };
 
 std::vector<FoldFit> fit_training_rows(const Problem& whole, std::span<const Recipe> methods,

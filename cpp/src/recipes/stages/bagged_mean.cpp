@@ -210,7 +210,7 @@ Expansion expand(Mixable& mixable, std::span<const size_t> pool, const RowRuns& 
 }
 
 /// Each bag has this share of the models.
-Vector average_bags(const Expansion& expansion, double strength, double share, uint32_t seed) {
+Vector average_bags(const Expansion& expansion, double strength, double share, uint32_t seed, ThreadTeam& team) {
   const size_t n = expansion.linear.size();
   const auto bag_size = std::clamp<size_t>(
       static_cast<size_t>(std::ceil(static_cast<double>(n) * share)), std::min<size_t>(n, 2), n);
@@ -218,8 +218,7 @@ Vector average_bags(const Expansion& expansion, double strength, double share, u
 
   std::mt19937_64 random(seed);
   std::vector<size_t> among = indices_below(n);
-  Vector weights(n);
-
+  std::vector<std::pair<Vector, std::vector<size_t>>> bags;  // Each one's linear term, and models.
   for (size_t pair = 0; pair < kBagPairs; ++pair) {
     Vector noise(n);
     uint64_t signs = random();
@@ -229,26 +228,30 @@ Vector average_bags(const Expansion& expansion, double strength, double share, u
     for (const double sign : {1.0, -1.0}) {
       for (size_t i = 0; bag_size < n && i < bag_size; ++i)
         std::swap(among[i], among[i + random() % (n - i)]);
-      const Vector own = select_on_quadratic(expansion.hessian, plus(expansion.linear, sign, noise),
-                                             std::span(among).first(bag_size), steps);
-      weights = plus(std::move(weights), 0.5 / kBagPairs, own);
+            bags.push_back({plus(expansion.linear, sign, noise), {among.begin(), among.begin() + static_cast<ptrdiff_t>(bag_size)}});
     }
   }
+  std::vector<Vector> means(bags.size());
+  team.run(bags.size(), 2 * static_cast<double>(steps * bag_size), [&](size_t i) {
+    means[i] = select_on_quadratic(expansion.hessian, bags[i].first, bags[i].second, steps);
+  });
+  Vector weights(n);
+  for (const Vector& mean : means) weights = plus(std::move(weights), 0.5 / kBagPairs, mean);
   return weights;
 }
 
 /// Smaller bags spread the weight over more models. The fewer the rows and the less they last, the
 /// smaller they are, but only as far as that costs little on these rows.
-Vector insured_bags(const Expansion& expansion, double strength, double lasting, uint32_t seed) {
+Vector insured_bags(const Expansion& expansion, double strength, double lasting, uint32_t seed, ThreadTeam& team) {
   const size_t n = expansion.linear.size();
   const double least_share = std::min(std::cbrt(kBlendWholePool / static_cast<double>(n)), 1.0);
   double share = 1 - strength * (1 - least_share);
-  Vector plain = average_bags(expansion, strength, share, seed);
+  Vector plain = average_bags(expansion, strength, share, seed, team);
   const Vector best = select_on_quadratic(expansion.hessian, expansion.linear, indices_below(n), 1);
   if (expansion.loss(plain) > kLackOfBest * expansion.loss(best))
-    plain = average_bags(expansion, strength, share = 1, seed);
+    plain = average_bags(expansion, strength, share = 1, seed, team);
   if (lasting == 1) return plain;
-  const Vector spread = average_bags(expansion, strength, share * lasting, seed);
+  const Vector spread = average_bags(expansion, strength, share * lasting, seed, team);
   const double premium = expansion.loss(spread) / std::max(expansion.loss(plain), 1e-300) - 1;
   if (!(premium > kMostPremium)) return spread;
   return plus(plain, std::sqrt(kMostPremium / premium), plus(spread, -1, plain));
@@ -284,7 +287,7 @@ Mean bagged_mean(const Surrogate& surrogate, std::span<const size_t> models, uin
   for (const size_t i : pool.first(std::min<size_t>(pool.size(), 3))) best.push_back(models[i]);
   const double lasting = lasting_share(residuals_of(surrogate, runs.rows, best, team), runs,
                                        !problem.targets.groups.empty());
-  const Vector bagged = insured_bags(expansion, strength, lasting, seed);
+  const Vector bagged = insured_bags(expansion, strength, lasting, seed, team);
   // A mean of few models that predicts nearly the same. It does not see the targets, so it cannot
   // overfit.
   const Vector sparse = select_on_quadratic(

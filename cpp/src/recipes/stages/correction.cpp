@@ -4,7 +4,6 @@
 #include <numeric>
 
 #include "fitting/guarded_ridge.hpp"
-#include "fitting/posterior.hpp"
 #include "recipes/stages/column_shifts.hpp"
 #include "recipes/tuning.hpp"
 #include "support/indices.hpp"
@@ -178,9 +177,8 @@ std::optional<Correction> fit_correction(const Surrogate& surrogate, const Mean&
 }
 
 // With its weights held to their sum, the mean drops out of the linear fit, which is then a blend
-// of the models alone. They leave it one by one, the least missed for its cost first.
-std::vector<size_t> least_missed_go(const Surrogate& surrogate, const Mean& mean,
-                                    const SelectOptions& caps, Context& context) {
+// of the models alone.
+LinearBlend fit_linear_blend(const Surrogate& surrogate, const Mean& mean, Context& context) {
   const Correction correction = with_candidates(surrogate, mean, context);
   const std::vector<size_t>& models = correction.models;
   const RidgeFit fit = fit_deviations(surrogate, correction, context.team()).second;
@@ -188,8 +186,13 @@ std::vector<size_t> least_missed_go(const Surrogate& surrogate, const Mean& mean
   double sum_penalty = 0;
   for (size_t i = 0; i < models.size(); ++i) sum_penalty += kSumPenalty * precision(i, i);
   for (double& entry : precision.entries()) entry += sum_penalty;
-  Posterior posterior(plus(correction.shares, fit.shrinkage, fit.coefficients), precision);
+  return {models, {plus(correction.shares, fit.shrinkage, fit.coefficients), precision}};
+}
 
+// They leave one by one, the least missed for its cost first.
+std::vector<size_t> least_missed_go(LinearBlend blend, const SelectOptions& caps) {
+  const std::vector<size_t>& models = blend.models;
+  Posterior& posterior = blend.weights;
   std::vector<size_t> places = indices_below(models.size());
   std::vector<size_t> kept = models;
   while (caps.admit_each(kept).size() < kept.size()) {

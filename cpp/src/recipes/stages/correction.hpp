@@ -6,6 +6,7 @@
 // how far it is believed.
 #pragma once
 
+#include "fitting/posterior.hpp"
 #include "recipes/stages/bagged_mean.hpp"
 
 namespace ensel {
@@ -14,8 +15,15 @@ namespace ensel {
 std::optional<Correction> fit_correction(const Surrogate& surrogate, const Mean& mean,
                                          Context& context);
 
+/// A blend of the candidates alone, which tells how much each would be missed.
+struct LinearBlend {
+  std::vector<size_t> models;
+  fitting::Posterior weights;
+};
+
+LinearBlend fit_linear_blend(const Surrogate& surrogate, const Mean& mean, Context& context);
+
 /// The models that serve best within the caps, rising.
-std::vector<size_t> least_missed_go(const Surrogate& surrogate, const Mean& mean,
-                                    const SelectOptions& caps, Context& context);
+std::vector<size_t> least_missed_go(LinearBlend blend, const SelectOptions& caps);
 
 }  // namespace ensel

@@ -35,14 +35,7 @@ void measure_slopes(Correction& correction, std::span<const size_t> members, Fit
 
   const size_t n_means = columns.is_softmax ? 1 : n_columns;
   const auto center = [&](std::span<double> values) {
-    Vector means(n_means);
-    for (size_t c = 0; c < n_means; ++c) {
-      double total = 1e-300;
-      for (size_t i = c; i < n; i += n_means)
-        means[c] += objective.weights[i] * values[i], total += objective.weights[i];
-      means[c] /= total;
-      for (size_t i = c; i < n; i += n_means) values[i] -= means[c];
-    }
+        Vector means = center_columns(values, objective.weights, n_means);
     means.resize(n_columns, means[0]);
     return means;
   };

@@ -1,7 +1,6 @@
 #include "recipes/stages/stack.hpp"
 
 #include "metrics/registry.hpp"
-#include "recipes/stages/correction.hpp"
 #include "recipes/stages/guarded_mean.hpp"
 #include "recipes/stages/skill.hpp"
 #include "recipes/stages/sparsify.hpp"
@@ -79,13 +78,12 @@ Stack fit_stack(const Surrogate& surrogate, std::span<const size_t> models,
   return stack;
 }
 
-std::vector<size_t> prune_to_caps(const Stack& stack, const Surrogate& surrogate,
+std::vector<size_t> prune_to_caps(Stack& stack, const Surrogate& surrogate,
                                   const Baseline& baseline, Context& context) {
   std::vector<size_t> kept;
-  if (can_be_corrected(surrogate)) {
-    in_time(context,
-            [&] { kept = least_missed_go(surrogate, stack.mean, baseline.caps, context); });
-  }
+    if (!stack.linear && can_be_corrected(surrogate))
+    in_time(context, [&] { stack.linear = fit_linear_blend(surrogate, stack.mean, context); });
+  if (stack.linear) kept = least_missed_go(*stack.linear, baseline.caps);
   if (kept.size() <= 1) kept = baseline.within_caps(heaviest_first(stack.mean.weights));
   context.note("the caps leave ", kept.size(), " of ", stack.members().size(), " members");
   return kept;

@@ -1,8 +1,8 @@
 // What `blend` fits among some of the models: a mean, and a correction to it.
 #pragma once
 
-#include "recipes/stages/bagged_mean.hpp"
 #include "recipes/stages/baseline.hpp"
+#include "recipes/stages/correction.hpp"
 
 namespace ensel {
 
@@ -11,6 +11,7 @@ struct Stack {
 
   Mean mean;
   std::optional<Correction> correction = {};
+  std::optional<LinearBlend> linear = {};  ///< Fitted for the first cap that needs it.
 };
 
 /// As much as there is time for, which may be only the best single model.
@@ -18,7 +19,7 @@ Stack fit_stack(const Surrogate& surrogate, std::span<const size_t> models,
                 const Baseline& baseline, uint32_t seed, Context& context);
 
 /// The models that serve best within the caps, rising.
-std::vector<size_t> prune_to_caps(const Stack& stack, const Surrogate& surrogate,
+std::vector<size_t> prune_to_caps(Stack& stack, const Surrogate& surrogate,
                                   const Baseline& baseline, Context& context);
 
 Formula formula_of(const Stack& stack, const Problem& problem);

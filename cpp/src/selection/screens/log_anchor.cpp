@@ -106,25 +106,18 @@ void LogAnchor::add(size_t pick) {
     scans().add(products_[row].data(), products_[row].size(), overlaps_.data());
 }
 
-std::span<double> LogAnchor::lags(std::span<const size_t> candidates, double count, double bend,
-                                  double growth) {
+void LogAnchor::set_lags(double count, double bend, double growth) {
   lags_.resize(means_.size());
-  if (is_studied_) {
-    kernels().lags({means_.data(), norms_.data(), curvatures_.data(), curvature_norms_.data(),
-                    overlaps_.data(), lags_.size()},
-                   1 / count, bend, growth, lags_.data());
-  } else {
-    std::ranges::transform(means_, lags_.begin(), std::negate());
-  }
-  for (size_t i = 0; candidates.size() < lags_.size() && i < candidates.size(); ++i)
-    lags_[i] = lags_[candidates[i]];
-  return std::span(lags_).first(candidates.size());
+  kernels().lags({means_.data(), norms_.data(), curvatures_.data(), curvature_norms_.data(),
+                  overlaps_.data(), lags_.size()},
+                 1 / count, bend, growth, lags_.data());
 }
 
 std::vector<size_t> LogAnchor::leaders(std::span<const size_t> candidates, double count, size_t n) {
   if (!is_set() || !is_studied_) return {};
-  const std::span<double> lag = lags(candidates, count, 0, 0);
-  std::ranges::replace_if(lag, [](double value) { return std::isnan(value); }, INFINITY);
+  set_lags(count, 0, 0);
+  std::vector<double> lag;
+  for (const size_t model : candidates) lag.push_back(std::isnan(lags_[model]) ? INFINITY : lags_[model]);
   std::vector<size_t> found;
   while (found.size() < n) {
     const double lowest = scans().lowest(lag.data(), lag.size());
@@ -138,28 +131,27 @@ std::vector<size_t> LogAnchor::leaders(std::span<const size_t> candidates, doubl
 
 std::vector<size_t> LogAnchor::rivals(std::span<const size_t> candidates, const Step& step,
                                       double least) {
-  // No candidate that lags by more reaches `least`.
-  double most = (step.gain * (1 + kRounding) - least) * step.count;
-  double bend = 0;
-  if (is_studied_) {
-    bend = std::sqrt(step.drift.bend) + unlikely_norm_ / step.count;
-    const double rounding = kRounding * (2 + 2 * bend + likely_norm_ / step.count);
-    bend += rounding;
-    most += rounding / 8;
-  } else {
-    const double spread = step.drift.spread;
-    most += (spread + kRounding * (spread + std::sqrt(spread) + kRounding)) * step.count +
-            kRounding / 4;
-  }
-  const std::span<double> lag =
-      lags(candidates, step.count, bend, std::sqrt(step.drift.growth) * (1 + kRounding));
-  std::vector<size_t> found(lag.size());
+    // No candidate that lags by more reaches `least`.
+  const double most = (step.gain * (1 + kRounding) - least) * step.count;
+  const double spread = step.drift.spread;
+  // A study's means are not yet raised by their rounding.
+  const double most_at_first = (is_studied_ ? 4 * kRounding : 0) +
+      most + (spread + kRounding * (spread + std::sqrt(spread) + kRounding)) * step.count +
+      kRounding / 4;
+  std::vector<size_t> found(candidates.size());
   size_t n_found = 0;
-  for (size_t i = 0; i < lag.size(); ++i) {
-    found[n_found] = candidates[i];
-    n_found += lag[i] > most ? 0 : 1;
+  for (const size_t model : candidates) {
+    found[n_found] = model;
+    n_found += -means_[model] > most_at_first ? 0 : 1;
   }
   found.resize(n_found);
+  if (!is_studied_) return found;
+
+  // Rows near 0 can make the second bound the looser one, so it only takes over from the first.
+  const double bend = std::sqrt(step.drift.bend) + unlikely_norm_ / step.count;
+  const double rounding = kRounding * (2 + 2 * bend + likely_norm_ / step.count);
+  set_lags(step.count, bend + rounding, std::sqrt(step.drift.growth) * (1 + kRounding));
+  std::erase_if(found, [&](size_t model) { return lags_[model] > most + rounding / 8; });
   return found;
 }
 

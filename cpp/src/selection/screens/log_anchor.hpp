@@ -5,7 +5,7 @@
 // gains mean ln(1 + t g / K) more than that.
 //
 // To first order, that is at most mean t / K + mean (u - ln(1 + u)), as ln(1 + x) <= x. This takes
-// one number a model, and is the quicker way while the models fit the cache.
+// one number a model, and is the quicker way unless the rows are very many.
 //
 // To second order, ln(1 + x) <= x - x^2 / (2 + 4 max(x, 0) / 3). In the linear term, g is 1 - u and
 // a small bend. K u is the sum of the later picks' deviations, so mean t u comes from the products
@@ -52,9 +52,8 @@ class LogAnchor {
   std::vector<size_t> rivals(std::span<const size_t> candidates, const Step& step, double least);
 
  private:
-  /// How far each candidate's gain falls short of the anchor's at least, times the count.
-  std::span<double> lags(std::span<const size_t> candidates, double count, double bend,
-                         double growth);
+  /// After a study: how far each model's gain falls short of the anchor's at least, times the count.
+  void set_lags(double count, double bend, double growth);
 
   const WorkingCopy& working_copy_;
   const LogCells& cells_;

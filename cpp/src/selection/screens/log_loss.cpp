@@ -20,12 +20,19 @@ struct Tactics {
   bool studies;
   size_t first_step;  ///< Before it, the blend moves too fast for any anchor.
   size_t n_leaders;   ///< Read first, to set the mark for the rest.
-  double price;       ///< Of a new anchor, in gains for each candidate.
+  double patience; ///< The rivals that an anchor may leave before it moves, for each candidate.
+  double cost; ///< Of a new anchor, in gains for each candidate.
 };
-constexpr Tactics kInCache{false, 3, 4, 1};
-/// Here reading a model costs about as much as anything that is done with it.
-constexpr Tactics kOutOfCache{true, 2, 2, 2};
-constexpr size_t kCacheCells = 10'000'000;
+constexpr Tactics kFirstOrder{false, 3, 4, 1, 1};
+constexpr Tactics kSecondOrder{true, 2, 2, 2, 3};
+
+/// A study pays where reading a model costs about as much as anything that is done with it. Among
+/// many models, too many of the later picks are ones that it did not foresee.
+const Tactics& tactics_for(size_t n_cells, size_t n_candidates) {
+  constexpr size_t kValuesInCache = 4'000'000;
+  constexpr size_t kCellsACandidate = 500;
+  return n_cells * n_candidates > kValuesInCache && n_cells > kCellsACandidate * n_candidates ? kSecondOrder : kFirstOrder;
+}
 
 class LogLossScreen : public Screen {
  public:
@@ -52,8 +59,7 @@ class LogLossScreen : public Screen {
     allowance_ = margin.limit(-std::log(eps_)) + std::log(eps_);
     last_gains_ = std::exchange(gains_, {});
 
-    const Tactics& tactics =
-        totals_.size() * candidates.size() > kCacheCells ? kOutOfCache : kInCache;
+    const Tactics& tactics = tactics_for(totals_.size(), candidates.size());
     if (running.size() < std::max(tactics.first_step, resume_at_) ||
         candidates.size() < kFewestToAnchor) {
       anchor_.clear();
@@ -114,10 +120,16 @@ class LogLossScreen : public Screen {
     };
     if (anchor_.is_set()) {
       std::vector<size_t> left = unread_rivals();
-      n_spared_ += left.size();
-      if (static_cast<double>(n_spared_ + left.size()) <=
-          tactics.price * static_cast<double>(candidates.size()))
+      const auto n_candidates = static_cast<double>(candidates.size());
+      if (static_cast<double>(n_spared_ + 2 * left.size()) <= tactics.patience * n_candidates) {
+        n_spared_ += left.size();
+        n_saved_ += candidates.size() - left.size();
         return left;
+      }
+      // Where anchors save less than they cost, they rest for longer and longer.
+      rest_ = static_cast<double>(n_saved_) < tactics.cost * n_candidates ? 2 * rest_ + 1 : 0;
+      resume_at_ = n_seen_ + rest_ / 2;
+      if (resume_at_ > n_seen_) return left;
     }
     std::vector<size_t> likely;
     if (tactics.studies) likely = likely_picks(running, candidates);
@@ -127,9 +139,8 @@ class LogLossScreen : public Screen {
     survey({}, leaders(candidates, n_seen_, tactics.n_leaders), team);
     std::vector<size_t> left = unread_rivals();
     n_spared_ = 0;
-    // Where a fresh anchor rules out too few to pay, it rests for longer and longer.
-    rest_ = 2 * left.size() > candidates.size() ? 2 * rest_ + 1 : 0;
-    resume_at_ = n_seen_ + 1 + rest_ / 2;
+        n_saved_ = candidates.size() - left.size();
+
     return left;
   }
 
@@ -258,7 +269,8 @@ class LogLossScreen : public Screen {
   // From earlier steps.
   LogAnchor anchor_;
   std::vector<Gain> last_gains_;
-  size_t n_spared_ = 0;  // The candidates that it has failed to rule out.
+  size_t n_spared_ = 0;  // The candidates that it has failed to rule out,
+  size_t n_saved_ = 0; // and those that it has ruled out.
   size_t rest_ = 0;
   size_t resume_at_ = 0;
 };
