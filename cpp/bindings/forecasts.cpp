@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "bindings.hpp"
+#include "forecasts/state.hpp"
 
 namespace ensel::bindings {
 namespace {
@@ -64,6 +65,15 @@ Array<double> predict_forecasts(const ForecastEnsemble& ensemble, const Predicti
   return forecasts;
 }
 
+/// The series' names, and each column of the open rows by its name.
+py::tuple open_rows_of(const ForecastEnsemble& ensemble) {
+  const forecasts::History& history = ensemble.state().history;
+  py::dict columns;
+  const auto add = [&](const char* name, const auto& column) { columns[name] = to_array(column); };
+  forecasts::OpenRows::visit(history.open, add);
+  return py::make_tuple(history.series.list(), columns);
+}
+
 /// Numbers the distinct rows of bytes in the order in which they come, without sorting them.
 /// Returns each row's number, and the first row of each number.
 py::tuple number_items(const Array<uint8_t>& items) {
@@ -104,6 +114,7 @@ void bind_forecasts(py::module_& module) {
   py::class_<ForecastEnsemble>(module, "ForecastEnsemble")
       .def("predict", predict_forecasts, "predictions"_a, "rows"_a, "n_threads"_a)
       .def("update", update_forecasts, "predictions"_a, "rows"_a, "progress"_a, "n_threads"_a)
+      .def("open_rows", open_rows_of)
       .def_property_readonly("metric",
                              [](const ForecastEnsemble& ensemble) {
                                return std::pair(ensemble.metric().name(),

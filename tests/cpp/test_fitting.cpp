@@ -22,12 +22,14 @@ TEST_CASE("a block of rows reads what each model's own rows hold, for any subset
   const Problem problem(177, 21);
   const std::vector<size_t> models = {20, 3, 4, 5, 9, 10, 11, 12, 17};
   std::vector<uint32_t> consecutive, scattered;
-  for (uint32_t i = 0; i < 147; ++i) consecutive.push_back(30 + i), scattered.push_back(i * 31 % 177);
+  for (uint32_t i = 0; i < 147; ++i)
+    consecutive.push_back(30 + i), scattered.push_back(i * 31 % 177);
   std::vector<double> doubles(177 * 21);
   for (size_t i = 0; i < doubles.size(); ++i) doubles[i] = std::sqrt(static_cast<double>(i));
   const std::vector<float> floats(doubles.begin(), doubles.end());
   for (const ensel::Predictions& predictions :
-       {ensel::Predictions::samples_first(doubles.data(), 177, 21), ensel::Predictions::samples_first(floats.data(), 177, 21),
+       {ensel::Predictions::samples_first(doubles.data(), 177, 21),
+        ensel::Predictions::samples_first(floats.data(), 177, 21),
         problem.predictions(Layout::models_first), problem.predictions(Layout::strided)}) {
     for (const std::vector<uint32_t>& rows : {consecutive, scattered}) {
       const ensel::RowBlock block(predictions, rows, models);

@@ -11,7 +11,7 @@ from support.fresh_python import run_python
 from support.oracle import assert_identical
 
 GRAM_SHAPE = (100_003, 42)  # Squared error goes without a working copy from 2**22 values on.
-ANCHOR_SHAPE = (10_007, 1_001)  # Log loss takes its bound of second order from ten million on.
+ANCHOR_SHAPE = (60_013, 81)  # Log loss takes its bound of second order: many values, few models.
 
 
 @functools.cache

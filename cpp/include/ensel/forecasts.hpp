@@ -92,6 +92,9 @@ class ForecastEnsemble {
   const std::string& description() const;
   ForecastEnsemble described_as(std::string description) const;
 
+  /// For the library's own use.
+  const forecasts::State& state() const { return *state_; }
+
   /// As for Ensemble.
   void save(const std::filesystem::path& path) const;
   static ForecastEnsemble load(const std::filesystem::path& path);

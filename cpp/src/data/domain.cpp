@@ -172,7 +172,8 @@ void Checker::check_all(const Predictions& view, ThreadTeam& team) {
   const size_t tile_rows = block_rows(n_columns, 32768 / tile_models);
   const size_t size = native_size(view.model(0));
   const bool is_whole = tile_models == view.n_models() && n_columns == 1 && size > 0 &&
-                        view.model(0).row_stride == static_cast<ptrdiff_t>(tile_models * size) && is_matrix_of(size, view);
+                        view.model(0).row_stride == static_cast<ptrdiff_t>(tile_models * size) &&
+                        is_matrix_of(size, view);
   for_each_tile(view, tile_models, tile_rows, team,
                 [&](size_t first, size_t last, size_t begin, size_t end) {
                   if (is_whole && rows_within(view, begin, end)) return;

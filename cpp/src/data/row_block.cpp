@@ -38,7 +38,7 @@ RowBlock::RowBlock(const Predictions& predictions, std::span<const uint32_t> row
 void RowBlock::transpose(std::span<const size_t> models) {
   const size_t n_models = models.empty() ? predictions_.n_models() : models.size();
   if (predictions_.n_columns() > 1 || std::min(n_models, n_rows_) < kFewestToTranspose) return;
-    // Some models may have been replaced by copies of their own, which are read as they lie.
+  // Some models may have been replaced by copies of their own, which are read as they lie.
   const ModelView* lowest = nullptr;
   size_t n_strided = 0;
   uintptr_t last = 0;
@@ -55,7 +55,8 @@ void RowBlock::transpose(std::span<const size_t> models) {
   // Models less than a row apart are in one array, and so is whatever lies between them.
   const size_t width = (last - address_of(*lowest)) / size + 1;
   const ptrdiff_t row_values = lowest->row_stride / static_cast<ptrdiff_t>(size);
-  if (width * size > kWidestSpread * n_strided || static_cast<ptrdiff_t>(width) > row_values) return;
+  if (width * size > kWidestSpread * n_strided || static_cast<ptrdiff_t>(width) > row_values)
+    return;
 
   first_ = address_of(*lowest);
   const size_t line = 64 / size;  // An odd number of cache lines spreads the runs over its sets.

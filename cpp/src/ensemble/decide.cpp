@@ -19,7 +19,8 @@ std::vector<int32_t> Ensemble::decide(std::span<const double> prediction) const 
   const bool has_labels = formula_.columns == Columns::many_labels;
   require(formula_.n_classes > 0 || has_labels || formula_.columns == Columns::soft_labels,
           "the ensemble predicts values, and has no classes to decide between; use predict, or "
-          "select with classes= if y holds labels");
+          "select with ",
+          part::Remedy{"classes"}, " if y holds labels");
   require(prediction.size() % n_columns == 0, "the prediction must have ", n_columns, " columns");
   require(
       is_ordered ? cuts.size() + 1 == formula_.n_classes : cuts.empty() || cuts.size() == n_columns,

@@ -13,7 +13,7 @@ constexpr double kHighest = 8;
 }  // namespace
 
 Buffer<double> held_mean(const Correction& correction, std::span<const double> runs,
-                              std::span<const double> center, std::span<const double> units) {
+                         std::span<const double> center, std::span<const double> units) {
   const auto& kernels = feature_kernels();
   const size_t n_cells = runs.size() / correction.models.size();
   Buffer<double> mean(n_cells, 0);
@@ -47,7 +47,7 @@ HeldMean held_mean(const Correction& correction, std::span<const double> runs, s
 }
 
 Buffer<double> whole_units(const Correction& correction, std::span<const double> relative) {
- Buffer<double> units(relative);
+  Buffer<double> units(relative);
   const size_t n_columns = correction.scales.size();
   for (size_t c = 0; c < n_columns; ++c) {
     const double own = correction.scales[c].unit;
@@ -69,7 +69,7 @@ Features::Features(const Correction& correction, FittedColumns columns, Buffer<d
       runs_(std::move(runs)),
       n_(runs_.size() / correction.models.size()),
       mean_(mean),
- sorted_(correction.n_top * n_),
+      sorted_(correction.n_top * n_),
       top_(correction.n_top * n_) {
   const auto& kernels = feature_kernels();
   const Space space = correction.space;

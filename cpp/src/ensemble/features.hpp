@@ -16,8 +16,8 @@ namespace ensel {
 
 /// The correction's mean of some cells, before any shift.
 struct HeldMean {
-  Buffer<double> mean; ///< Of probabilities, or else in the correction's space.
-  Buffer<double> units; ///< Relative to the column's; none if they are all 1.
+  Buffer<double> mean;   ///< Of probabilities, or else in the correction's space.
+  Buffer<double> units;  ///< Relative to the column's; none if they are all 1.
 };
 
 /// `runs` has `n_cells` of each of the correction's models in turn, in its space if they are
@@ -25,7 +25,7 @@ struct HeldMean {
 HeldMean held_mean(const Correction& correction, std::span<const double> runs, size_t n_cells);
 /// That mean, given the top members' median and each cell's whole unit, which only a hold reads.
 Buffer<double> held_mean(const Correction& correction, std::span<const double> runs,
-                              std::span<const double> center, std::span<const double> units);
+                         std::span<const double> center, std::span<const double> units);
 
 /// Relative units, times their columns'.
 Buffer<double> whole_units(const Correction& correction, std::span<const double> relative);
@@ -67,7 +67,7 @@ class Features {
   FittedColumns columns_;
   Buffer<double> runs_;
   size_t n_;
-    Buffer<double> mean_, base_, held_base_, units_, inverse_units_, height_, level_;
+  Buffer<double> mean_, base_, held_base_, units_, inverse_units_, height_, level_;
   Buffer<double> disagreement_, top_mean_, variance_, out_;
   Buffer<double> sorted_;  // The first `n_sorted_` top members' deviations, rising in each cell.
   size_t n_sorted_ = 0;

@@ -52,7 +52,7 @@ void to_log_sizes(double floor, std::span<double> values) {
 
 Buffer<double> relative_units(const RowUnit& unit, const Consensus& consensus) {
   Buffer<double> units(consensus.center.size(), 0);
- if (std::ranges::max(unit.powers) == 0) return {units.size(), 1};
+  if (std::ranges::max(unit.powers) == 0) return {units.size(), 1};
   for (size_t k = 0; k < unit.powers.size(); ++k) {
     if (unit.powers[k] == 0) continue;
     Buffer<double> logs(consensus.sizes[k]);

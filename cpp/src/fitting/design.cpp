@@ -78,7 +78,8 @@ Design::Design(std::span<const size_t> ends, size_t n_columns, size_t n_features
          n_left > 0; --n_left) {
       const size_t n_rest = end - starts_.back();
       // Whole cache lines keep aligned the runs that its features are made from.
-      const size_t n_rows = std::min(round_up(ThreadTeam::count_chunks(n_rest, n_left), n_columns == 1 ? 8 : 1), n_rest);
+      const size_t n_rows = std::min(
+          round_up(ThreadTeam::count_chunks(n_rest, n_left), n_columns == 1 ? 8 : 1), n_rest);
       starts_.push_back(starts_.back() + n_rows);
       longest = std::max(longest, n_rows);
     }

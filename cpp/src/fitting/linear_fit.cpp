@@ -83,7 +83,8 @@ class LinearFitter {
     return objective;
   }
 
-  void read(size_t model, const RowBlock& listed, std::span<const uint32_t> rows, std::span<double> cells) const {
+  void read(size_t model, const RowBlock& listed, std::span<const uint32_t> rows,
+            std::span<double> cells) const {
     const size_t n_columns = truth_.n_columns;
     listed.read(model, cells.data());
     for (size_t i = 0; truth_.task == kDensities && i < rows.size(); ++i) {
@@ -140,7 +141,7 @@ class LinearFitter {
   void fill(size_t tile) {
     const Range range = design_.rows_of(tile);
     const auto rows = std::span(rows_).subspan(range.begin, range.size());
- const RowBlock listed(problem_.predictions, rows);
+    const RowBlock listed(problem_.predictions, rows);
     Vector reference(range.size() * truth_.n_columns);
     if (!is_mixture()) read(reference_, listed, rows, reference);
     Buffer<double> cells(reference.size());

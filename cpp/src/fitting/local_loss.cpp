@@ -66,14 +66,16 @@ void LocalLoss::update_hessians() {
   const size_t n_columns = design_.n_columns();
   const size_t most_cells =
       std::max(kHessianRowsInFold * std::min<size_t>(n_columns, 2), kFewestHessianRows * n_columns);
-    const auto update = [&](size_t fold) {
+  const auto update = [&](size_t fold) {
     const Range tiles = design_.tiles_of_segments(runs_of(fold));
     folds[fold] =
         basis.hessian(design_.hessian(objective_, features, false, tiles, most_cells, team_));
   };
   // A fold of few tiles is not worth sharing out, so such folds run side by side.
   const bool are_small = design_.tiles().size() <= kMostTilesSideBySide;
-  team_.run(folds.size(), are_small ? 0.005 * static_cast<double>(design_.n_cells() * at.size() * at.size()) : 0, update);
+  team_.run(folds.size(),
+            are_small ? 0.005 * static_cast<double>(design_.n_cells() * at.size() * at.size()) : 0,
+            update);
   hessian = Matrix(at.size());
   for (const Matrix& fold : folds) hessian.add(1, fold);
 }

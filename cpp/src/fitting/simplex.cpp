@@ -14,7 +14,7 @@ Vector select_on_quadratic(const Matrix& hessian, std::span<const double> linear
   size_t n_members = 0;
   const double* last_row = counts.data();  // Of the Hessian; at first, zeros.
   for (size_t step = 0; step < steps; ++step) {
-        size_t best = among[0];
+    size_t best = among[0];
     double lowest = INFINITY;
     for (const size_t model : among) {
       const double loss = losses[model] = losses[model] + last_row[model] + linear[model];

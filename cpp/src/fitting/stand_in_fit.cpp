@@ -51,7 +51,8 @@ StandIns fit_stand_ins(Space space, FittedColumns columns, std::span<double> cel
   StandIns stand_ins{.space = space};
   if (space == Space::value) {
     stand_ins.knee = knee_of(cells, blend);
-    stand_ins.least = std::ranges::all_of(cells, [](double cell) { return cell >= 0; }) ? 0 : -1e100;
+    stand_ins.least =
+        std::ranges::all_of(cells, [](double cell) { return cell >= 0; }) ? 0 : -1e100;
   }
   to_stand_in_space(stand_ins, columns, cells);
   to_stand_in_space(stand_ins, columns, blend);
@@ -59,8 +60,8 @@ StandIns fit_stand_ins(Space space, FittedColumns columns, std::span<double> cel
   const size_t n_means = columns.is_softmax ? 1 : columns.n_columns;
   const double share = 1 / static_cast<double>(n);
   Vector variances, typical, distances(n), all_distances;
- all_distances.reserve(cells.size());
- const Vector evenly(n, 1);
+  all_distances.reserve(cells.size());
+  const Vector evenly(n, 1);
   for (size_t m = 0; m < n_members; ++m) {
     const std::span<double> own = cells.subspan(m * n, n);
     for (size_t i = 0; i < n; ++i) distances[i] = std::abs(own[i] - blend[i]);
@@ -70,7 +71,7 @@ StandIns fit_stand_ins(Space space, FittedColumns columns, std::span<double> cel
         space == Space::value && typical.back() > 0 ? kWildDistance * typical.back() : INFINITY;
     for (size_t i = 0; i < n; ++i)
       own[i] = std::min(std::max(own[i], blend[i] - limit), blend[i] + limit);
-        const Vector means = center_columns(own, evenly, n_means);
+    const Vector means = center_columns(own, evenly, n_means);
     stand_ins.means.insert(stand_ins.means.end(), means.begin(), means.end());
     variances.push_back(share * dot(own, own));
   }

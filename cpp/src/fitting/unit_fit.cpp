@@ -53,14 +53,15 @@ Vector column_means(std::span<const double> cells, std::span<const double> weigh
 
 }  // namespace
 
-std::vector<double> center_columns(std::span<double> cells, std::span<const double> weights, size_t n_columns) {
+std::vector<double> center_columns(std::span<double> cells, std::span<const double> weights,
+                                   size_t n_columns) {
   Vector means = column_means(cells, weights, n_columns);
   for_each_cell(cells, means, [](double cell, double mean) { return cell - mean; });
   return means;
 }
 
 double positive_quantile(std::span<const double> values, double share) {
-    std::array<double, 2 * kValuesForQuantile> some;
+  std::array<double, 2 * kValuesForQuantile> some;
   size_t n = 0;
   // An odd step falls in with fewer cycles in the rows.
   for (size_t i = 0; i < values.size(); i += values.size() / kValuesForQuantile | 1) {
@@ -117,7 +118,7 @@ RowUnit fit_row_unit(const Consensus& consensus, std::span<const double> targets
     std::ranges::fill(ratios, 0.0);
     for (size_t k = 0; k < 3; ++k) kernels.add(unit.powers[k], logs[k].data(), n, ratios.data());
     // The kernel takes no positive exponent.
- const double least = calibration::kernels().extent(ratios.data(), n).low;
+    const double least = calibration::kernels().extent(ratios.data(), n).low;
     for (double& ratio : ratios) ratio -= least;
     calibration::kernels().exponential(ratios.data(), n, -1, ratios.data());
     for (size_t i = 0; i < n; ++i) ratios[i] *= std::abs(targets[i] - consensus.center[i]);

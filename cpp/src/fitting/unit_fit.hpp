@@ -6,7 +6,8 @@
 namespace ensel::fitting {
 
 /// Takes each column's weighted mean from its cells, and returns the means.
-std::vector<double> center_columns(std::span<double> cells, std::span<const double> weights, size_t n_columns);
+std::vector<double> center_columns(std::span<double> cells, std::span<const double> weights,
+                                   size_t n_columns);
 
 /// The gamma regression of the centre's absolute errors on the logs of the sizes, each column
 /// having an intercept of its own. No power is negative, and they sum to at most 1.

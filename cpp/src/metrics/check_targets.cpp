@@ -74,7 +74,10 @@ void check_values(const Metric& metric, CheckedTargets& truth, ThreadTeam& team)
   const auto is_valid = [&](double value) {
     return truth.task == kManyLabels ? value == 0 || value == 1 : domain.holds(value);
   };
-  if (truth.task != kManyLabels && simd::kernels<simd::LibraryKernels>().doubles_within(truth.values.data(), truth.values.size(), domain.low, domain.high)) return;
+  if (truth.task != kManyLabels &&
+      simd::kernels<simd::LibraryKernels>().doubles_within(truth.values.data(), truth.values.size(),
+                                                           domain.low, domain.high))
+    return;
   bool needs_mending = false;
   for (size_t cell = 0; cell < truth.values.size(); ++cell) {
     team.checkpoint_every(cell);

@@ -77,7 +77,7 @@ double row_hash(const Targets& targets, size_t row) {
 Rows counted_rows(std::span<const double> weights, size_t n_rows, size_t most) {
   const size_t n_counted = n_rows - static_cast<size_t>(std::ranges::count(weights, 0.0));
   const double share = static_cast<double>(most) / static_cast<double>(n_counted);
-    Rows rows(std::min(most, n_counted) + 1);
+  Rows rows(std::min(most, n_counted) + 1);
   size_t n_taken = 0;
   for (uint32_t row = 0, n_seen = 0; row < n_rows; ++row) {
     if (!weights.empty() && weights[row] == 0) continue;

@@ -18,7 +18,7 @@ Prepared prepare_blend(const Predictions& predictions, const Targets& targets, c
                        OnInvalid on_invalid, Context& context) {
   const Execution& execution = context.execution();
   const Problem given(predictions, targets, metric, execution);
-  
+
   const Evidence evidence = weigh_evidence(given, context.team());
   const ScaledModels scaled =
       put_on_target_scale(with_evidence(given, evidence, execution), context);
@@ -32,8 +32,12 @@ Prepared prepare_blend(const Predictions& predictions, const Targets& targets, c
 Ensemble finish_blend(const Prepared& prepared, const Baseline& baseline, Stack& stack,
                       uint32_t seed, bool only_to_predict, Context& context) {
   const auto& [scaled, problem, surrogate, has_rival] = prepared;
-    const Formula formula = formula_of(baseline.admits(stack.members()) ? stack :
-    fit_stack(surrogate, prune_to_caps(stack, surrogate, baseline, context), baseline, seed, context), problem);
+  const Formula formula =
+      formula_of(baseline.admits(stack.members())
+                     ? stack
+                     : fit_stack(surrogate, prune_to_caps(stack, surrogate, baseline, context),
+                                 baseline, seed, context),
+                 problem);
   Ensemble ensemble = baseline.with(formula, problem.metric);
   // Without a rival the metric is a loss, and has no classes to decide between.
   ensemble = only_to_predict && !has_rival ? with_rising_quantiles(std::move(ensemble), problem)

@@ -36,7 +36,8 @@ void check_calibration(const Problem& problem, const calibration::Options& optio
   require(options.method == calibration::Method::isotonic || with_labels(problem, {1}),
           kNames[static_cast<size_t>(options.method)],
           " calibrates class probabilities, but y is taken as numbers other than 0 and 1; use "
-          "\"isotonic\", or give classes= if they are labels");
+          "\"isotonic\", or give ",
+          part::Remedy{"classes"}, " if they are labels");
 }
 
 calibration::ModelMaps fit_maps(const Problem& problem, const calibration::Options& options,

@@ -40,8 +40,8 @@ Ensemble select_ensemble(const Predictions& predictions, const Targets& targets,
                         options.on_invalid != OnInvalid::fill;
   const Problem problem =
       is_plain ? Problem(predictions, targets, metric, context.execution())
-               : check_and_clean(predictions, targets, metric, options.on_invalid, context.execution(),
-                                 calibrations.models ? &kFinite : nullptr);
+               : check_and_clean(predictions, targets, metric, options.on_invalid,
+                                 context.execution(), calibrations.models ? &kFinite : nullptr);
   if (calibrations.output) check_calibration(problem, *calibrations.output);
 
   std::optional<calibration::ModelMaps> maps;

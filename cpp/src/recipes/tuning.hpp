@@ -18,7 +18,6 @@ namespace ensel::tuning {
 inline constexpr double kSecondsToStart = 2e-9;  ///< Checking and copying, before a first pick.
 inline constexpr double kSecondsToCalibrate = 25e-9;  ///< Fitting and applying each model's map.
 
-
 // Putting models on the target's scale.
 
 /// Cost. A scale has two or three parameters, which these rows settle,

@@ -35,7 +35,10 @@ class Tile {
     targets_.write(begin, end, 0, [&](size_t row, size_t) { return origins_[row - begin]; });
     residuals_ = targets_.block(0, size);
     if (is_matrix_) {
-      library_.transpose_floats({row_of(begin), predictions_.model(0).row_stride / ptrdiff_t{sizeof(float)}, size, n_models}, copies_.data(), kRunStride);
+      library_.transpose_floats(
+          {row_of(begin), predictions_.model(0).row_stride / ptrdiff_t{sizeof(float)}, size,
+           n_models},
+          copies_.data(), kRunStride);
     }
     for (size_t model = 0; model < n_models; ++model) {
       float* copy = &copies_[model * kRunStride];

@@ -121,7 +121,6 @@ bool Search::losses_are_final() const {
 }
 
 void Search::assess(Selection& selection, bool is_late, ThreadTeam& team) const {
-  
   constexpr double kLongNs = 5e7;
   const Predictions& source = inputs_.working_copy.exact();
   const auto n_members = std::ranges::count_if(selection.counts, [](double c) { return c > 0; });

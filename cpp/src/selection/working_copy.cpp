@@ -241,7 +241,9 @@ void WorkingCopy::transpose(Checker& checker, ThreadTeam& team) {
   for_each_tile(exact_, tile_models, tile_rows, team,
                 [&](size_t first, size_t last, size_t begin, size_t end) {
                   simd::kernels<simd::LibraryKernels>().transpose_floats(
-{matrix + static_cast<ptrdiff_t>(begin) * row_stride + first, row_stride, end - begin, last - first}, run_of(first) + begin, stride_);
+                      {matrix + static_cast<ptrdiff_t>(begin) * row_stride + first, row_stride,
+                       end - begin, last - first},
+                      run_of(first) + begin, stride_);
                   for (size_t model = first; model < last; ++model) {
                     checker.check(model, run_of(model) + begin, end - begin);
                   }

@@ -28,7 +28,8 @@ double narrow_scaled(const double* values, const double* origins, double shift, 
   return scale;
 }
 
-/// While a vector of cells from i of four runs are read, fetches as much of the four that follow them.
+/// While a vector of cells from i of four runs are read, fetches as much of the four that follow
+/// them.
 void fetch_next_four(const float* run, size_t stride, size_t i) {
   __builtin_prefetch(run + 4 * (stride + i));
   if constexpr (kDoubles == 8) __builtin_prefetch(run + 4 * (stride + i) + 16);

@@ -107,7 +107,8 @@ template <class T, class Source>
 // A band of rows at a time fills whole cache lines of the output while the input streams by. Those
 // are more streams than the hardware follows, so the kernel fetches ahead on both sides.
 template <class T, class Start>
-void transpose_from(Start start_of, size_t n_rows, size_t n_fetched, size_t width, T* to, size_t stride) {
+void transpose_from(Start start_of, size_t n_rows, size_t n_fetched, size_t width, T* to,
+                    size_t stride) {
   constexpr size_t kInLine = 64 / sizeof(T);
   constexpr size_t kPiece = 16 / sizeof(T);
   constexpr size_t kLanes = kBytes / sizeof(T);
@@ -122,7 +123,8 @@ void transpose_from(Start start_of, size_t n_rows, size_t n_fetched, size_t widt
         __builtin_prefetch(start_of(end + column % kInLine * 2 + i) + column / kInLine * kInLine);
       }
       for (size_t i = 0; i < 2 * kPiece; ++i) {
-        __builtin_prefetch(to + (column + 8 + i % kPiece) * stride + begin + i / kPiece * kInLine, 1);
+        __builtin_prefetch(to + (column + 8 + i % kPiece) * stride + begin + i / kPiece * kInLine,
+                           1);
       }
       for (size_t row = begin; row < whole_end; row += kLanes) {
         transpose_piece([&](size_t i) { return start_of(row + i) + column; },
@@ -160,9 +162,9 @@ void enclose(const float* values, size_t n, float* lowest, float* highest) {
 
 template <>
 const LibraryKernels& compiled<LibraryKernels, Level::ENSEL_LEVEL>() {
-  static constexpr LibraryKernels table = {within<float>, within<double>, sum<float>,
-                                           sum<double>,   add<float>,     add<double>,
-                                           narrow, transpose<float>, transpose<double>, enclose};
+  static constexpr LibraryKernels table = {
+      within<float>, within<double>, sum<float>,       sum<double>,       add<float>,
+      add<double>,   narrow,         transpose<float>, transpose<double>, enclose};
   return table;
 }
 

@@ -20,7 +20,8 @@ int usable_cpus() {
   if (cpu_set_t allowed; sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
     cpus = CPU_COUNT(&allowed);
   }
-  static const std::optional<int> quota = cpu_quota("");  // Reading it takes as long as a small call.
+  static const std::optional<int> quota =
+      cpu_quota("");  // Reading it takes as long as a small call.
   cpus = std::min(cpus, quota.value_or(cpus));
 #endif
   return std::max(cpus, 1);

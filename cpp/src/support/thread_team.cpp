@@ -64,7 +64,9 @@ void send_elsewhere([[maybe_unused]] std::thread& worker) {
 }  // namespace
 
 ThreadTeam::ThreadTeam(Execution execution)
-    : execution_(std::move(execution)), employer_(execution_.lender != nullptr ? execution_.lender->employer_ : *this), next_poll_(Clock::now() + kPollInterval) {
+    : execution_(std::move(execution)),
+      employer_(execution_.lender != nullptr ? execution_.lender->employer_ : *this),
+      next_poll_(Clock::now() + kPollInterval) {
   prepare_to_throw();
   require(execution_.n_threads >= 0 && execution_.n_threads <= kMaxThreads,
           "n_threads must be from 0 to ", kMaxThreads, "; got ", execution_.n_threads);
@@ -145,7 +147,8 @@ void ThreadTeam::share(Job job) {
     }
   }
   sharing_ = false;
-  if (team.failed_ && team.failed_.exchange(false)) std::rethrow_exception(std::exchange(team.error_, nullptr));
+  if (team.failed_ && team.failed_.exchange(false))
+    std::rethrow_exception(std::exchange(team.error_, nullptr));
 }
 
 void ThreadTeam::drain(Job job, size_t seat) noexcept {

@@ -86,8 +86,6 @@ class ThreadTeam {
   /// The most threads that the team may use.
   int n_threads();
 
-  
-
   void set_deadline(Clock::time_point deadline) { deadline_ = deadline; }
   void clear_deadline() { deadline_ = Clock::time_point::max(); }
 

@@ -1,7 +1,5 @@
 """Outcomes that come alone, joined to the open rows that an ensemble holds."""
 
-import base64
-import json
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -13,7 +11,6 @@ from ensel._forecasts import frames
 from ensel._forecasts.metadata import ForecastMetadata
 from ensel._forecasts.rows import ForecastRows, read_rows, with_columns
 from ensel._forecasts.series import Series
-from ensel._inputs.arguments import Floats
 from ensel._inputs.predictions import Predictions
 from ensel._output.diagnostics import Argument, InputError
 
@@ -31,9 +28,8 @@ def open_rows_with_outcomes(
     fitted: native.ForecastEnsemble, frame: Any, known: ForecastMetadata, given: Mapping[str, Any]
 ) -> tuple[ForecastRows, ForecastMetadata]:
     """Return the open rows whose series and due date the frame has an outcome for."""
-    saved = json.loads(fitted.to_json("{}"))
-    held = {name: _unpacked(numbers) for name, numbers in saved["open"].items()}
-    names = ["", *saved["series"]]  # Series 0 is that of rows without one.
+    names, held = fitted.open_rows()
+    names = ["", *names]  # Series 0 is that of rows without one.
     new, known = _read_outcomes(frame, known, given)
     assert new.y is not None
 
@@ -67,7 +63,7 @@ def open_rows_with_outcomes(
         fitted.model_names,
         held["issued"],
         held["due"],
-        None if new.series is None else Series(held["series"].astype(np.int32) - 1, names[1:]),
+        None if new.series is None else Series(held["series"] - 1, names[1:]),
         new.y[own],
         held["weights"] if new.weights is None else new.weights[own],
         None if new.scales is None else new.scales[own],
@@ -82,8 +78,3 @@ def _read_outcomes(
     unanswered = [np.broadcast_to(np.nan, (len(given["y"]), *(known.row_shape or ())))]
     rows, read = read_rows(unanswered, None, known, **given | {"issued": given["due"]})
     return rows, replace(known, classes=read.classes, scales=read.scales)
-
-
-def _unpacked(packed: Mapping[str, str]) -> Floats:
-    ((dtype, text),) = packed.items()
-    return np.frombuffer(base64.b64decode(text), np.dtype(dtype).newbyteorder("<")).astype(float)

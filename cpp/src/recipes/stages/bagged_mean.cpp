@@ -210,7 +210,8 @@ Expansion expand(Mixable& mixable, std::span<const size_t> pool, const RowRuns& 
 }
 
 /// Each bag has this share of the models.
-Vector average_bags(const Expansion& expansion, double strength, double share, uint32_t seed, ThreadTeam& team) {
+Vector average_bags(const Expansion& expansion, double strength, double share, uint32_t seed,
+                    ThreadTeam& team) {
   const size_t n = expansion.linear.size();
   const auto bag_size = std::clamp<size_t>(
       static_cast<size_t>(std::ceil(static_cast<double>(n) * share)), std::min<size_t>(n, 2), n);
@@ -228,7 +229,8 @@ Vector average_bags(const Expansion& expansion, double strength, double share, u
     for (const double sign : {1.0, -1.0}) {
       for (size_t i = 0; bag_size < n && i < bag_size; ++i)
         std::swap(among[i], among[i + random() % (n - i)]);
-            bags.push_back({plus(expansion.linear, sign, noise), {among.begin(), among.begin() + static_cast<ptrdiff_t>(bag_size)}});
+      bags.push_back({plus(expansion.linear, sign, noise),
+                      {among.begin(), among.begin() + static_cast<ptrdiff_t>(bag_size)}});
     }
   }
   std::vector<Vector> means(bags.size());
@@ -242,7 +244,8 @@ Vector average_bags(const Expansion& expansion, double strength, double share, u
 
 /// Smaller bags spread the weight over more models. The fewer the rows and the less they last, the
 /// smaller they are, but only as far as that costs little on these rows.
-Vector insured_bags(const Expansion& expansion, double strength, double lasting, uint32_t seed, ThreadTeam& team) {
+Vector insured_bags(const Expansion& expansion, double strength, double lasting, uint32_t seed,
+                    ThreadTeam& team) {
   const size_t n = expansion.linear.size();
   const double least_share = std::min(std::cbrt(kBlendWholePool / static_cast<double>(n)), 1.0);
   double share = 1 - strength * (1 - least_share);

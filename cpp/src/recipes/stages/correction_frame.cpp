@@ -24,12 +24,13 @@ Vector units_of_columns(const Correction& correction) {
 /// worth the more, the fewer the rows and the less they last.
 std::optional<double> choose_hold(const Correction& correction, const Surrogate& surrogate,
                                   const Rows& rows, std::span<const double> runs,
-                                  const Consensus& consensus, std::span<const double> units, double lasting,
-                                  ThreadTeam& team) {
+                                  const Consensus& consensus, std::span<const double> units,
+                                  double lasting, ThreadTeam& team) {
   Objective objective = surrogate.objective(rows, team);
   const size_t n = objective.targets.size();
   Buffer<double> emphasis(n);
-  surrogate.put_in_units(objective, 0, consensus.center, units, units_of_columns(correction), emphasis);
+  surrogate.put_in_units(objective, 0, consensus.center, units, units_of_columns(correction),
+                         emphasis);
   weigh_by_size(objective, std::move(emphasis));
   const std::array<std::optional<double>, 4> holds = {kTightestHold, kMiddleHold, kWidestHold,
                                                       std::nullopt};
@@ -40,7 +41,8 @@ std::optional<double> choose_hold(const Correction& correction, const Surrogate&
     Buffer<double> mean = held_mean(held, runs, consensus.center, units);
     for (size_t i = 0; i < n; ++i) mean[i] = (mean[i] - consensus.center[i]) / units[i];
     Buffer<double> slopes(n), curvatures(n);
-    losses[h] = objective.differentiate(0, objective.n_rows, mean.data(), slopes.data(), curvatures.data());
+    losses[h] =
+        objective.differentiate(0, objective.n_rows, mean.data(), slopes.data(), curvatures.data());
   });
   const double good =
       std::ranges::min(losses) * (1 + kHoldPremiumRows / static_cast<double>(objective.n_rows) +

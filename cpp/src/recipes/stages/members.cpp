@@ -35,7 +35,7 @@ void measure_slopes(Correction& correction, std::span<const size_t> members, Fit
 
   const size_t n_means = columns.is_softmax ? 1 : n_columns;
   const auto center = [&](std::span<double> values) {
-        Vector means = center_columns(values, objective.weights, n_means);
+    Vector means = center_columns(values, objective.weights, n_means);
     means.resize(n_columns, means[0]);
     return means;
   };

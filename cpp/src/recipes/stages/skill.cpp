@@ -31,8 +31,9 @@ void signs_about_median(std::span<double> cells, size_t n_columns) {
     const auto middle = some.begin() + static_cast<ptrdiff_t>(some.size() / 2);
     std::ranges::nth_element(some, middle);
     const double median = *middle;
-        const auto center = [&](auto step) {
-      for (size_t i = c; i < cells.size(); i += step) cells[i] = (cells[i] > median ? 1.0 : 0.0) - (cells[i] < median ? 1.0 : 0.0);
+    const auto center = [&](auto step) {
+      for (size_t i = c; i < cells.size(); i += step)
+        cells[i] = (cells[i] > median ? 1.0 : 0.0) - (cells[i] < median ? 1.0 : 0.0);
       int total = 0;
       for (size_t i = c; i < cells.size(); i += step) total += static_cast<int>(cells[i]);
       const double mean = total / static_cast<double>(n_own);
@@ -40,7 +41,6 @@ void signs_about_median(std::span<double> cells, size_t n_columns) {
     };
     // With a step that is known to be 1, the loops vectorise.
     n_medians == 1 ? center(std::integral_constant<size_t, 1>()) : center(n_medians);
-
   }
 }
 
@@ -61,23 +61,26 @@ std::vector<size_t> drop_unskilled(const Problem& problem, std::span<const size_
   signs_about_median(targets, truth.n_columns);
 
   std::vector<double> skills(models.size());
-  team.split(models.size(), kModelsInLine, 3 * static_cast<double>(targets.size()), [&](size_t begin, size_t end) {
-    const RowBlock listed(scored, rows, models.subspan(begin, end - begin));
-    Buffer<double> cells(targets.size());
-    for (size_t i = begin; i < end; ++i) {
-      listed.read(models[i], cells.data());
-      signs_about_median(cells, truth.n_columns);
+  team.split(
+      models.size(), kModelsInLine, 3 * static_cast<double>(targets.size()),
+      [&](size_t begin, size_t end) {
+        const RowBlock listed(scored, rows, models.subspan(begin, end - begin));
+        Buffer<double> cells(targets.size());
+        for (size_t i = begin; i < end; ++i) {
+          listed.read(models[i], cells.data());
+          signs_about_median(cells, truth.n_columns);
 
-      feature_kernels().multiply(cells.data(), targets.data(), cells.size(), cells.data());
-      for (size_t row = 0; truth.n_columns > 1 && row < rows.size(); ++row) {
-        cells[row] = std::accumulate(&cells[row * truth.n_columns],
-                                     &cells[row * truth.n_columns] + truth.n_columns, 0.0);
-      }
-      const double sum = feature_kernels().sum(cells.data(), rows.size());
-      const double squares = 1e-9 + feature_kernels().dot(cells.data(), cells.data(), rows.size());
-      skills[i] = std::abs(sum) / std::sqrt(squares);
-    }
-  });
+          feature_kernels().multiply(cells.data(), targets.data(), cells.size(), cells.data());
+          for (size_t row = 0; truth.n_columns > 1 && row < rows.size(); ++row) {
+            cells[row] = std::accumulate(&cells[row * truth.n_columns],
+                                         &cells[row * truth.n_columns] + truth.n_columns, 0.0);
+          }
+          const double sum = feature_kernels().sum(cells.data(), rows.size());
+          const double squares =
+              1e-9 + feature_kernels().dot(cells.data(), cells.data(), rows.size());
+          skills[i] = std::abs(sum) / std::sqrt(squares);
+        }
+      });
   const double least = std::ranges::max(skills) >= kClearSkill ? kSomeSkill : 0;
   std::map<double, size_t> n_alike;
   for (const double skill : skills) ++n_alike[skill];

@@ -81,7 +81,7 @@ Stack fit_stack(const Surrogate& surrogate, std::span<const size_t> models,
 std::vector<size_t> prune_to_caps(Stack& stack, const Surrogate& surrogate,
                                   const Baseline& baseline, Context& context) {
   std::vector<size_t> kept;
-    if (!stack.linear && can_be_corrected(surrogate))
+  if (!stack.linear && can_be_corrected(surrogate))
     in_time(context, [&] { stack.linear = fit_linear_blend(surrogate, stack.mean, context); });
   if (stack.linear) kept = least_missed_go(*stack.linear, baseline.caps);
   if (kept.size() <= 1) kept = baseline.within_caps(heaviest_first(stack.mean.weights));

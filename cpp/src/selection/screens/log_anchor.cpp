@@ -117,7 +117,8 @@ std::vector<size_t> LogAnchor::leaders(std::span<const size_t> candidates, doubl
   if (!is_set() || !is_studied_) return {};
   set_lags(count, 0, 0);
   std::vector<double> lag;
-  for (const size_t model : candidates) lag.push_back(std::isnan(lags_[model]) ? INFINITY : lags_[model]);
+  for (const size_t model : candidates)
+    lag.push_back(std::isnan(lags_[model]) ? INFINITY : lags_[model]);
   std::vector<size_t> found;
   while (found.size() < n) {
     const double lowest = scans().lowest(lag.data(), lag.size());
@@ -131,13 +132,13 @@ std::vector<size_t> LogAnchor::leaders(std::span<const size_t> candidates, doubl
 
 std::vector<size_t> LogAnchor::rivals(std::span<const size_t> candidates, const Step& step,
                                       double least) {
-    // No candidate that lags by more reaches `least`.
+  // No candidate that lags by more reaches `least`.
   const double most = (step.gain * (1 + kRounding) - least) * step.count;
   const double spread = step.drift.spread;
   // A study's means are not yet raised by their rounding.
-  const double most_at_first = (is_studied_ ? 4 * kRounding : 0) +
-      most + (spread + kRounding * (spread + std::sqrt(spread) + kRounding)) * step.count +
-      kRounding / 4;
+  const double most_at_first =
+      (is_studied_ ? 4 * kRounding : 0) + most +
+      (spread + kRounding * (spread + std::sqrt(spread) + kRounding)) * step.count + kRounding / 4;
   std::vector<size_t> found(candidates.size());
   size_t n_found = 0;
   for (const size_t model : candidates) {

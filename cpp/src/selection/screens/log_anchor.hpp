@@ -52,7 +52,8 @@ class LogAnchor {
   std::vector<size_t> rivals(std::span<const size_t> candidates, const Step& step, double least);
 
  private:
-  /// After a study: how far each model's gain falls short of the anchor's at least, times the count.
+  /// After a study: how far each model's gain falls short of the anchor's at least, times the
+  /// count.
   void set_lags(double count, double bend, double growth);
 
   const WorkingCopy& working_copy_;

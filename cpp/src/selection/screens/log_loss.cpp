@@ -20,8 +20,8 @@ struct Tactics {
   bool studies;
   size_t first_step;  ///< Before it, the blend moves too fast for any anchor.
   size_t n_leaders;   ///< Read first, to set the mark for the rest.
-  double patience; ///< The rivals that an anchor may leave before it moves, for each candidate.
-  double cost; ///< Of a new anchor, in gains for each candidate.
+  double patience;    ///< The rivals that an anchor may leave before it moves, for each candidate.
+  double cost;        ///< Of a new anchor, in gains for each candidate.
 };
 constexpr Tactics kFirstOrder{false, 3, 4, 1, 1};
 constexpr Tactics kSecondOrder{true, 2, 2, 2, 3};
@@ -31,7 +31,9 @@ constexpr Tactics kSecondOrder{true, 2, 2, 2, 3};
 const Tactics& tactics_for(size_t n_cells, size_t n_candidates) {
   constexpr size_t kValuesInCache = 4'000'000;
   constexpr size_t kCellsACandidate = 500;
-  return n_cells * n_candidates > kValuesInCache && n_cells > kCellsACandidate * n_candidates ? kSecondOrder : kFirstOrder;
+  return n_cells * n_candidates > kValuesInCache && n_cells > kCellsACandidate * n_candidates
+             ? kSecondOrder
+             : kFirstOrder;
 }
 
 class LogLossScreen : public Screen {
@@ -139,7 +141,7 @@ class LogLossScreen : public Screen {
     survey({}, leaders(candidates, n_seen_, tactics.n_leaders), team);
     std::vector<size_t> left = unread_rivals();
     n_spared_ = 0;
-        n_saved_ = candidates.size() - left.size();
+    n_saved_ = candidates.size() - left.size();
 
     return left;
   }
@@ -270,7 +272,7 @@ class LogLossScreen : public Screen {
   LogAnchor anchor_;
   std::vector<Gain> last_gains_;
   size_t n_spared_ = 0;  // The candidates that it has failed to rule out,
-  size_t n_saved_ = 0; // and those that it has ruled out.
+  size_t n_saved_ = 0;   // and those that it has ruled out.
   size_t rest_ = 0;
   size_t resume_at_ = 0;
 };
