@@ -80,7 +80,13 @@ def of_ensembles(data: Inputs) -> Iterator[Call]:
     is_decided = bound(np.array_equal, predicted >= 0.5)
     yield Call("Ensemble.decide", "", bound(fit.decide, data.p), data.read, is_decided)
     is_first = bound(np.allclose, predicted[0])
-    yield Call("Ensemble.predict_one", "", bound(fit.predict_one, data.p[0]), data.read, is_first)
+    yield Call(
+        "Ensemble.predict_one",
+        "",
+        bound(fit.predict_one, data.p[0, list(fit.members)]),
+        data.read,
+        is_first,
+    )
     yield Call("Ensemble.save", "", bound(fit.save, path), data.read)
     yield Call("load", "", bound(ensel.load, path), data.read, lambda own: own.score == fit.score)
     yield Call("Ensemble.to_onnx", "", bound(fit.to_onnx, path.with_suffix(".onnx")), data.read)

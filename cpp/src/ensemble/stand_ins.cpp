@@ -36,6 +36,14 @@ class GivenMembers {
     const size_t k = stand_ins_.loadings.size() / stand_ins_.noise.size();
     return std::span(stand_ins_.loadings).subspan(member * k, k);
   }
+  /// The slope of an absent member's expected residual on each member's.
+  Vector slopes(size_t absent) const {
+    const Vector pull = factor_.solve({loadings(absent).begin(), loadings(absent).end()});
+    Vector found(stand_ins_.noise.size());
+    for (const size_t m : present_)
+      found[m] = fitting::dot(pull, loadings(m)) / stand_ins_.noise[m];
+    return found;
+  }
   /// What one member's residual adds to the factors' expected values.
   Vector gain(size_t member) const {
     return factor_.solve(
@@ -55,10 +63,10 @@ class GivenMembers {
   fitting::Matrix precision() const {
     const size_t k = loadings(0).size();
     fitting::Matrix sum = fitting::Matrix(k).plus_diagonal(Vector(k, 1));
+    const auto add = feature_kernels().add;
     for (const size_t m : present_) {
-      for (size_t i = 0; i < k; ++i)
-        feature_kernels().add(loadings(m)[i] / stand_ins_.noise[m], loadings(m).data(), k,
-                              &sum(i, 0));
+      const std::span<const double> own = loadings(m);
+      for (size_t i = 0; i < k; ++i) add(own[i] / stand_ins_.noise[m], own.data(), k, &sum(i, 0));
     }
     return sum;
   }
@@ -79,8 +87,12 @@ Vector residuals_of(const Formula& formula, size_t n_members, std::span<const do
   const size_t n_means = stand_ins.means.size() / n_members;
   const size_t width = columns.is_softmax ? columns.n_columns : 1;
   const size_t step = formula.n_columns / columns.n_columns;
-  for (size_t i = 0; i < residuals.size(); ++i)
-    residuals[i] -= stand_ins.means[i / n * n_means + i % n_means];
+  for (size_t m = 0; m < n_members; ++m) {
+    for (size_t c = 0; c < n_means; ++c) {
+      const double mean = stand_ins.means[m * n_means + c];
+      for (size_t i = m * n + c; i < (m + 1) * n; i += n_means) residuals[i] -= mean;
+    }
+  }
   for (size_t i = 0; i < cells.size(); ++i) {
     if (!std::isfinite(cells[i])) std::fill_n(&residuals[i / step / width * width], width, NAN);
   }
@@ -144,40 +156,53 @@ void to_stand_in_space(const StandIns& stand_ins, FittedColumns columns, std::sp
 void stand_in_for_gaps(const Formula& formula, size_t n_members, std::span<double> cells) {
   const StandIns& stand_ins = *formula.stand_ins;
   const FittedColumns columns = fitted_columns(formula);
-  Vector filled = residuals_of(formula, n_members, cells);
-  const size_t n = filled.size() / n_members;
+  const Vector residuals = residuals_of(formula, n_members, cells);
+  const size_t n = residuals.size() / n_members;
   const size_t n_means = stand_ins.means.size() / n_members;
-  std::vector<bool> is_filled(filled.size());
-  std::map<std::vector<size_t>, GivenMembers> by_pattern;
-  std::vector<size_t> present;
+  const size_t width = columns.n_columns;
+  std::vector<uint32_t> n_gaps(n);
+  for (size_t first = 0; first < residuals.size(); first += n) {
+    for (size_t i = 0; i < n; ++i) n_gaps[i] += std::isnan(residuals[first + i]);
+  }
+  // For each set of absent members, each one's slopes.
+  std::map<std::vector<size_t>, std::vector<Vector>> by_pattern;
+  std::vector<size_t> absent;
+  Vector known(n_members);
+  Vector filled(residuals.size(), NAN);
   for (size_t cell = 0; cell < n; ++cell) {
-    present.clear();
+    if (n_gaps[cell] == 0 || n_gaps[cell] == n_members) continue;
+    absent.clear();
     for (size_t m = 0; m < n_members; ++m) {
-      if (!std::isnan(filled[m * n + cell])) present.push_back(m);
+      known[m] = residuals[m * n + cell];
+      if (std::isnan(known[m])) absent.push_back(m), known[m] = 0;
     }
-    if (present.empty() || present.size() == n_members) continue;
     if (by_pattern.size() > kMostCachedPatterns) by_pattern.clear();
-    const GivenMembers& given = by_pattern.try_emplace(present, stand_ins, present).first->second;
-    const Vector factors = given.factors(&filled[cell], n);
-    for (size_t m = 0; m < n_members; ++m) {
-      if (!std::isnan(filled[m * n + cell])) continue;
-      filled[m * n + cell] =
-          stand_ins.means[m * n_means + cell % n_means] + fitting::dot(factors, given.loadings(m));
-      is_filled[m * n + cell] = true;
+    std::vector<Vector>& slopes = by_pattern[absent];
+    if (slopes.empty()) {
+      const GivenMembers given(stand_ins, all_but(n_members, absent));
+      for (const size_t m : absent) slopes.push_back(given.slopes(m));
+    }
+    for (size_t i = 0; i < absent.size(); ++i) {
+      filled[absent[i] * n + cell] =
+          stand_ins.means[absent[i] * n_means + cell % n_means] + fitting::dot(slopes[i], known);
     }
   }
-  for (size_t i = 0; i < filled.size(); ++i) {
-    if (!is_filled[i]) filled[i] = 0;
-    if (is_filled[i] && stand_ins.knee > 0)
-      filled[i] = stand_ins.knee * std::sinh(std::clamp(filled[i], -230.0, 230.0));
-    if (stand_ins.space == Space::value) filled[i] = std::max(filled[i], stand_ins.least);
-  }
-  from_space(stand_ins.space, columns, filled);
-  Vector whole(cells.size());
-  all_columns(filled, formula.n_columns, whole);
-  const size_t step = formula.n_columns / columns.n_columns;
-  for (size_t i = 0; i < cells.size(); ++i) {
-    if (is_filled[i / step] && !std::isinf(cells[i])) cells[i] = whole[i];
+  Vector row(width), whole(formula.n_columns);
+  for (size_t first = 0; first < filled.size(); first += width) {
+    const std::span<const double> own(&filled[first], width);
+    if (std::ranges::all_of(own, [](double value) { return std::isnan(value); })) continue;
+    for (size_t c = 0; c < width; ++c) {
+      row[c] = std::isnan(own[c]) ? 0 : own[c];
+      if (stand_ins.knee > 0)
+        row[c] = stand_ins.knee * std::sinh(std::clamp(row[c], -230.0, 230.0));
+      if (stand_ins.space == Space::value) row[c] = std::max(row[c], stand_ins.least);
+    }
+    from_space(stand_ins.space, columns, row);
+    all_columns(row, formula.n_columns, whole);
+    const std::span<double> given = cells.subspan(first / width * whole.size(), whole.size());
+    for (size_t c = 0; c < whole.size(); ++c) {
+      if (!std::isnan(own[c * width / whole.size()]) && !std::isinf(given[c])) given[c] = whole[c];
+    }
   }
 }
 

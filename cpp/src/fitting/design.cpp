@@ -235,6 +235,8 @@ void Design::add_hessian(size_t tile, bool is_softmax, std::span<const size_t> f
   Buffer<float> weighted(n_padded * stride_);
   std::fill(weighted.begin() + n_features * stride_, weighted.end(), 0.0F);
   Buffer<float> centered(is_softmax ? runs.n : 0, 0);
+  // The sums of several rows side by side, which fill whole vectors.
+  Buffer<double> lanes(n_columns_ < 32 ? std::lcm(n_columns_, 16) : n_columns_);
   for (size_t i = 0; i < n_features; ++i) {
     const double scale = scales_[tile * n_features_ + features[i]];
     const float* run = runs.first + features[i] * stride_;
@@ -244,12 +246,10 @@ void Design::add_hessian(size_t tile, bool is_softmax, std::span<const size_t> f
     }
     const auto share = static_cast<float>(scale > 1e-9 * scales[i] ? scale / scales[i] : 0);
     design_kernels().multiply(share, run, roots.data(), runs.n, &weighted[i * stride_]);
-    for (size_t c = 0; n_features + c < lower.size(); ++c) {
-      double sums[2] = {};  // Two, so that an addition need not wait for the last.
-      for (size_t cell = c, row = 0; cell < n_cells; cell += n_columns_, ++row) {
-        sums[row % 2] += curvatures[cell] * run[cell];
-      }
-      lower(n_features + c, i) += scale * (sums[0] + sums[1]);
+    if (lower.size() <= n_features) continue;
+    design_kernels().fold_products(run, curvatures, n_cells, lanes.size(), lanes.data());
+    for (size_t first = 0; first < lanes.size(); first += n_columns_) {
+      for (size_t c = 0; c < n_columns_; ++c) lower(n_features + c, i) += scale * lanes[first + c];
     }
   }
   if (lower.size() > n_features) {

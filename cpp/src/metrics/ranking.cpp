@@ -53,7 +53,7 @@ Buffer<Item> Ranking::by_kind(const Blended& blended, ThreadTeam& team) const {
     const int32_t positive = truth_.class_of(column_);
     Slots next = slots_[begin / block_];
     for (size_t row = begin; row < end; ++row, ++sum) {
-      const double weight = std::is_same_v<Item, double> ? 1 : truth_.weights[row];
+      const double weight = truth_.weight(row);
       if (weight == 0) continue;
       const size_t is_positive = truth_.labels[row] == positive;
       items[next.negative + is_positive * (next.positive - next.negative)] =

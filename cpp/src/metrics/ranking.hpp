@@ -56,9 +56,11 @@ class Ranking {
     return visits;
   }
 
-  /// Whether `pairs_in_order` applies: to rows without weights, unless they are so many that its
-  /// scattered reads would cost more than a sort.
-  bool can_count_pairs() const { return !truth_.is_weighted() && truth_.n_rows <= 1 << 21; }
+  /// Whether `pairs_in_order` applies: to rows whose weights are 0 or 1, unless they are so many
+  /// that its scattered reads would cost more than a sort.
+  bool can_count_pairs() const {
+    return truth_.smallest_weight == 1 && truth_.largest_weight == 1 && truth_.n_rows <= 1 << 21;
+  }
   /// The pairs whose positive is above their negative, a tie counting a half.
   double pairs_in_order(const Blended& blended, ThreadTeam& team) const;
 

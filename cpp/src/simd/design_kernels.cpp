@@ -88,6 +88,22 @@ void project_features(FeatureRuns runs, const double* slopes, double* products) 
   }
 }
 
+void fold_products(const float* values, const double* factors, size_t n, size_t period,
+                   double* sums) {
+  for_each_vector<double>(period, [=](auto lanes) {
+    const size_t width = min(kDoubles, period - lanes.index);
+    Doubles sum = {};
+    size_t i = lanes.index;
+    for (; i + kDoubles <= n; i += period)
+      sum += load_widened(values, Whole{i}) * load(factors + i);
+    for (; i < n; i += period) {
+      const Partial last{i, min(width, n - i)};
+      sum += load_widened(values, last) * last(factors);
+    }
+    lanes.put(sums, sum);
+  });
+}
+
 void multiply_floats(float scale, const float* values, const float* factors, size_t n, float* out) {
   for_each_vector<float>(n, [=](auto at) { at.put(out, scale * at(values) * at(factors)); });
 }
@@ -172,9 +188,9 @@ double logistic_loss(const double* sums, const double* targets, const double* we
 
 template <>
 const DesignKernels& compiled<DesignKernels, Level::ENSEL_LEVEL>() {
-  static constexpr DesignKernels table = {narrow_scaled,   combine_features, project_features,
-                                          multiply_floats, gram_of_features, logistic_loss,
-                                          squared_loss,    pinball_loss};
+  static constexpr DesignKernels table = {narrow_scaled, combine_features, project_features,
+                                          fold_products, multiply_floats,  gram_of_features,
+                                          logistic_loss, squared_loss,     pinball_loss};
   return table;
 }
 

@@ -27,6 +27,9 @@ struct DesignKernels {
   void (*combine)(FeatureRuns runs, const double* weights, double* sums);
   /// Writes each feature's product with the slopes.
   void (*project)(FeatureRuns runs, const double* slopes, double* products);
+  /// Writes `period` sums of values * factors, of which cell i joins number i mod `period`.
+  void (*fold_products)(const float* values, const double* factors, size_t n, size_t period,
+                        double* sums);
   /// out = scale * values * factors.
   void (*multiply)(float scale, const float* values, const float* factors, size_t n, float* out);
   /// Adds `scale` times the product of features i and j to products[i * n_features + j], at least

@@ -30,11 +30,32 @@ double sum(Stream stream, const Hinges& hinges, size_t begin, size_t end) {
   return total;
 }
 
+Followed follow(const Following& given, size_t begin, size_t end, float* bases, uint32_t* turned) {
+  const Following cells = given;
+  Doubles sizes = {};
+  Doubles tangents = {};
+  size_t n_turned = 0;
+  for_each_vector<double>(end - begin, [&](auto at) {
+    at.index += begin;
+    const Doubles base = (at(cells.sums) - cells.n_picks * at(cells.targets)) + at(cells.roundings);
+    store_narrowed(bases, at, base);
+    const Doubles slope = load_widened(cells.slopes, at);
+    sizes += load_widened(cells.bends, at) * max(base, -base);
+    tangents += slope * base;
+    const auto turns = base * (slope - load_widened(cells.tilts, at)) < 0;
+    for (size_t lane = 0; lane < kDoubles; ++lane) {
+      turned[n_turned] = static_cast<uint32_t>(at.index + lane);
+      n_turned += static_cast<size_t>(turns[lane] & 1);
+    }
+  });
+  return {2 * sum_lanes<double>(sizes), sum_lanes<double>(tangents), n_turned};
+}
+
 }  // namespace
 
 template <>
 const HingeKernels& compiled<HingeKernels, Level::ENSEL_LEVEL>() {
-  static constexpr HingeKernels table = {sum};
+  static constexpr HingeKernels table = {sum, follow};
   return table;
 }
 

@@ -75,6 +75,14 @@ void spell_string(const Json& value, std::string& out) {
     out += value.get_ref<const std::string&>().substr(2);
     return;
   }
+  // Packed numbers are long, and need no escapes.
+  const auto& plain = value.get_ref<const std::string&>();
+  const auto n_special = std::ranges::count_if(
+      plain, [](char c) { return c < ' ' || c > '~' || c == '"' || c == '\\'; });
+  if (n_special == 0) {
+    out.append("\"").append(plain).append("\"");
+    return;
+  }
   const std::string text = value.dump(-1, ' ', true);
   for (size_t i = 0; i < text.size();) {
     const size_t n = text[i] == '\\' ? 2 : std::min(text.find('\\', i), text.size()) - i;

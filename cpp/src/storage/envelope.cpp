@@ -17,9 +17,10 @@ std::string seal(std::string_view format, std::span<const std::string_view> keys
   std::string text = join("{\n  \"format\": \"", format, "\",\n  \"version\": ", kNewestVersion);
   for (const std::string_view key : keys) {
     if (!contents.contains(key)) continue;
-    text += join(",\n  \"", key, "\": ", canonical_json(contents.at(key), true));
+    text += join(",\n  \"", key, "\": ");
+    text += canonical_json(contents.at(key), true);
   }
-  return text + join(",\n  \"checksum\": \"", checksum(contents), "\"\n}\n");
+  return std::move(text) + join(",\n  \"checksum\": \"", checksum(contents), "\"\n}\n");
 }
 
 Json open_envelope(std::string_view format, std::string_view text) {

@@ -27,12 +27,14 @@ constexpr Words kRoundConstants = {
 void absorb(std::string_view block, Digest& digest) {
   using std::rotr;
   Words w{};
+#pragma GCC unroll 64
   for (size_t i = 0; i < 64; ++i) w[i / 4] = w[i / 4] << 8 | static_cast<uint8_t>(block[i]);
   for (size_t i = 16; i < 64; ++i) {
     w[i] = w[i - 16] + (rotr(w[i - 15], 7) ^ rotr(w[i - 15], 18) ^ w[i - 15] >> 3) + w[i - 7] +
            (rotr(w[i - 2], 17) ^ rotr(w[i - 2], 19) ^ w[i - 2] >> 10);
   }
   Digest state = digest;
+#pragma GCC unroll 64
   for (size_t i = 0; i < 64; ++i) {
     const auto [a, b, c, d, e, f, g, h] = state;
     const uint32_t first = h + (rotr(e, 6) ^ rotr(e, 11) ^ rotr(e, 25)) + ((e & f) ^ (~e & g)) +

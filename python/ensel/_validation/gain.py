@@ -159,10 +159,15 @@ class HeldOutScorer:
     def _from_rows(self, candidates: Sequence[Floats], runs: Rows, n_threads: int) -> _OnRuns:
         """Return a function that scores some runs together, or gives NaN if it cannot."""
 
+        table = np.stack(candidates)
+
         def score(chosen: NDArray[np.bool_]) -> Floats:
             scored = []
             for rows, size in self._parts(np.flatnonzero(chosen[runs])):
-                half = self._problem(candidates, rows)
+                given = Predictions(table.take(rows, axis=1))
+                half = Problem(
+                    given, self.metric, classes=self.classes, **_take(self.of_rows, rows)
+                )
                 try:
                     scored.append((score_each(half, n_threads), size))
                 except ValueError as error:

@@ -104,9 +104,9 @@ def as_values(
     values = np.asarray(models, np.float64)
     if values.size == 0:
         raise ValueError("predictions is empty; it needs at least one row")
-    finite = np.isfinite(values)
-    if not finite.all():
-        model, row = np.argwhere(~finite)[0, :2]
+    low, high = values.min(), values.max()
+    if not np.isfinite([low, high]).all():
+        model, row = np.argwhere(~np.isfinite(values))[0, :2]
         raise InputError(
             Argument("predictions"),
             ": ",
@@ -116,11 +116,14 @@ def as_values(
             "; repair that model, or fit without it",
             code=NOT_FINITE,
         )
+    has_strays = low < 0 or high > 1
     if of_probabilities:
-        values = _checked_probabilities(values, keys)
+        if has_strays:
+            _refuse_scores(values, keys)
+        values = _summing_to_one(values)
     if values.shape[2:] == (1,) or (values.shape[2:] == (2,) and has_classes):
         values = values[..., -1]
-    return (snapped(values) if has_classes else values).swapaxes(0, 1)
+    return (snapped(values) if has_classes and has_strays else values).swapaxes(0, 1)
 
 
 def as_one_model(combined: Floats, layout: Layout, rising: list[int] | None) -> Floats:
@@ -131,8 +134,7 @@ def as_one_model(combined: Floats, layout: Layout, rising: list[int] | None) -> 
     return shaped if rising is None else np.sort(shaped)[:, np.argsort(rising)]
 
 
-def _checked_probabilities(values: Floats, keys: Sequence[Hashable]) -> Floats:
-    """Refuse other scores, and scale class rows to sum to 1, as `Ensemble.predict` does."""
+def _refuse_scores(values: Floats, keys: Sequence[Hashable]) -> None:
     if len(strays := np.argwhere((values < -SLACK) | (values > 1 + SLACK))):
         model, row = strays[0, :2]
         raise InputError(
@@ -144,6 +146,10 @@ def _checked_probabilities(values: Floats, keys: Sequence[Hashable]) -> Floats:
             ", but the combination needs probabilities from 0 to 1; convert the scores",
             code=OUT_OF_DOMAIN,
         )
+
+
+def _summing_to_one(values: Floats) -> Floats:
+    """Scale rows of classes, as `Ensemble.predict` does."""
     if values.shape[2:] in ((), (1,)):
         return values
     sums = values.sum(axis=2, keepdims=True)

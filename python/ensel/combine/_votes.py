@@ -89,9 +89,13 @@ class _MeanRank:
 
     def __call__(self, values: Floats) -> Floats:
         columns = values.reshape(len(values), -1).T
-        ranks = [
-            shares[scores.searchsorted(new, "left")] + shares[scores.searchsorted(new, "right")]
-            for scores, shares, new in zip(self.scores, self.share_before, columns, strict=True)
-        ]
-        mean: Floats = np.transpose(ranks).reshape(values.shape).mean(axis=1) / 2
+        ranks = np.empty(columns.shape)
+        for scores, shares, new, own in zip(
+            self.scores, self.share_before, columns, ranks, strict=True
+        ):
+            order = np.argsort(new)  # Searches in order stay in the cache.
+            rising = new[order]
+            below, reached = (scores.searchsorted(rising, side) for side in ("left", "right"))
+            own[order] = shares[below] + shares[reached]
+        mean: Floats = ranks.T.reshape(values.shape).mean(axis=1) / 2
         return mean

@@ -19,7 +19,7 @@ namespace ensel {
 namespace {
 
 constexpr double kHingeRounding = 2e-6;
-constexpr size_t kHingeBlock = 8192;
+constexpr size_t kHingeBlock = 4096;
 /// Mending a cell costs about as much as reading this many in order.
 constexpr size_t kMendingCost = 24;
 
@@ -52,6 +52,15 @@ class HingeScreen : public Screen {
 
     targets_ = table(
         [&](size_t row, size_t c) { return truth_.values[row] - working_copy_.origin(row, c); });
+    const auto exact_table = [&](const auto& value) {
+      return tabulate<double>(truth_.n_rows, truth_.n_columns, team, value);
+    };
+    if (truth_.n_columns > 1)
+      exact_targets_ = exact_table([&](size_t row, size_t) { return truth_.values[row]; });
+    roundings_ = exact_table([&](size_t row, size_t c) {
+      return targets_[row * truth_.n_columns + c] -
+             (truth_.values[row] - working_copy_.origin(row, c));
+    });
     bends_ = table([&](size_t row, size_t) { return share(row) / 2; });
     tilts_ = table([&](size_t row, size_t c) { return share(row) * (0.5 - quantiles[c]); });
     // Until the picks say otherwise, models are taken to err toward the mean.
@@ -76,7 +85,7 @@ class HingeScreen : public Screen {
 
     std::vector<Bound> waiting;
     waiting.reserve(candidates.size());
-    // The slopes were rounded to float32, but their product with the bases was not.
+    // The slopes were rounded to float32, and so were the bases of those that turned.
     const double common = position.tangent - 0x1p-22 * position.size - drift;
     for (const size_t model : candidates) {
       const Entry& entry = entries_[model];
@@ -128,31 +137,29 @@ class HingeScreen : public Screen {
   /// Sets the bases, which make a value's distance from its rounded target into R + v(m), and
   /// turns the slopes to the signs of R.
   Position follow(const RunningSum& running, ThreadTeam& team) {
-    const size_t block = block_rows(truth_.n_columns, kHingeBlock);
-    std::vector<Position> parts(ThreadTeam::count_chunks(truth_.n_rows, block));
+    std::vector<Position> parts(ThreadTeam::count_chunks(truth_.n_cells(), kHingeBlock));
     std::vector<std::vector<Change>> changes(parts.size());
-    const double n_picks = static_cast<double>(running.size());
-    const double row_ns = 2 * static_cast<double>(truth_.n_columns);
-    team.split(truth_.n_rows, block, row_ns, [&](size_t begin, size_t end) {
-      Position part;
-      std::vector<Change> changed;
-      for (size_t row = begin, cell = begin * truth_.n_columns; row < end; ++row) {
-        const double target = truth_.values[row];
-        for (size_t column = 0; column < truth_.n_columns; ++column, ++cell) {
-          const double residual = running.sums()[cell] - n_picks * target;
-          const double base =
-              residual + (targets_[cell] - (target - working_copy_.origin(row, column)));
-          bases_[cell] = static_cast<float>(base);
-          if (residual * (slopes_[cell] - tilts_[cell]) < 0) {
-            const double old = std::exchange(slopes_[cell], slope(cell, residual));
-            changed.push_back({cell, slopes_[cell] - old});
-          }
-          part.size += 2 * bends_[cell] * std::abs(base);
-          part.tangent += slopes_[cell] * base;
-        }
+    const simd::Following cells{
+        running.sums().data(),
+        static_cast<double>(running.size()),
+        exact_targets_.empty() ? truth_.values.data() : exact_targets_.data(),
+        roundings_.data(),
+        bends_.data(),
+        tilts_.data(),
+        slopes_.data()};
+    team.split(truth_.n_cells(), kHingeBlock, 0.7, [&](size_t begin, size_t end) {
+      uint32_t turned[kHingeBlock + 1];
+      auto [size, tangent, n_turned] =
+          simd::kernels<simd::HingeKernels>().follow(cells, begin, end, bases_.data(), turned);
+      std::vector<Change> changed(n_turned);
+      for (size_t i = 0; i < n_turned; ++i) {
+        const size_t cell = turned[i];
+        const double old = std::exchange(slopes_[cell], slope(cell, bases_[cell]));
+        changed[i] = {cell, slopes_[cell] - old};
+        tangent += changed[i].rise * bases_[cell];
       }
-      parts[begin / block] = part;
-      changes[begin / block] = std::move(changed);
+      parts[begin / kHingeBlock] = {size, tangent};
+      changes[begin / kHingeBlock] = std::move(changed);
     });
     Position position;
     size_t n_changes = 0;
@@ -206,7 +213,9 @@ class HingeScreen : public Screen {
   const WorkingCopy& working_copy_;
   double factor_;
   double target_size_ = 0;
-  Buffer<float> targets_;  // Less their origins.
+  Buffer<float> targets_;         // Less their origins.
+  Buffer<double> roundings_;      // What that rounding has added to them.
+  Buffer<double> exact_targets_;  // Of each cell, where a row has several.
   Buffer<float> bends_;
   Buffer<float> tilts_;
   Buffer<float> slopes_;
