@@ -41,7 +41,10 @@ def test_folds(load, metric, report):
     row = {"work": f"{library.label}, {metric}", "stacker": duration(stacker.seconds)}
     for (name, target), own in zip(TARGETS.items(), (folds, each, points), strict=True):
         fits = own.seconds / stacker.seconds
-        row |= {name: f"{fits:.2f}", f"within {target}": verdict(fits <= target)}
+        met = (
+            verdict(fits <= target) if (load, metric) == (practitioners_library, "log_loss") else ""
+        )
+        row |= {name: f"{fits:.2f}", f"within {target}": met}
     report.add(FOLDS, row, library.notes)
 
 

@@ -221,7 +221,7 @@ TEST_CASE_FIXTURE(Table,
   const Problem problem = shared_error();
   const Surrogate surrogate = choose_surrogate(problem, false, {});
   const Baseline baseline = best_single_model(problem, {.max_models = 2}, context);
-  const Stack stack = fit_stack(surrogate, baseline.usable, baseline, 0, context);
+  Stack stack = fit_stack(surrogate, baseline.usable, baseline, 0, context);
   CHECK(score_of(formula_of(stack, problem), problem) < 0.12);
   CHECK(prune_to_caps(stack, surrogate, baseline, context) == Indices{0, 1});
 }

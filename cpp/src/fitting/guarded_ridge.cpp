@@ -5,6 +5,7 @@
 
 #include "fitting/local_loss.hpp"
 #include "problem/row_runs.hpp"
+#include "support/sort.hpp"
 
 namespace ensel::fitting {
 namespace {
@@ -112,7 +113,8 @@ double inflation_of(const Matrix& hessian, const Vector& pull, const Vector& rid
 }
 
 /// The range of the sums that leaves out this share at either end, and holds 0.
-std::pair<double, double> range_of(std::span<const double> sums, size_t n_columns, double clipped) {
+std::pair<double, double> range_of(std::span<const double> sums, size_t n_columns, double clipped,
+                                   ThreadTeam& team) {
   if (clipped == 0)
     return {std::min(std::ranges::min(sums), 0.0), std::max(std::ranges::max(sums), 0.0)};
   Vector some;
@@ -121,11 +123,8 @@ std::pair<double, double> range_of(std::span<const double> sums, size_t n_column
     std::copy_n(&sums[first], n_columns, std::back_inserter(some));
   }
   const auto n_clipped = std::lround(clipped * static_cast<double>(some.size()));
-  const auto end_of = [&](auto order) {
-    std::partial_sort(some.begin(), some.begin() + n_clipped + 1, some.end(), order);
-    return some[static_cast<size_t>(n_clipped)];
-  };
-  return {std::min(end_of(std::less()), 0.0), std::max(end_of(std::greater()), 0.0)};
+  sort_by_value(std::span(some), team);
+  return {std::min(some.begin()[n_clipped], 0.0), std::max(some.rbegin()[n_clipped], 0.0)};
 }
 
 /// Each cell's sum under what lasts of the fit to the other folds.
@@ -255,7 +254,7 @@ Shift kept_shift(const RidgeFit& fit, Vector coefficients, const Design& design,
   coefficients = fit.basis.coefficients(std::move(coefficients));
   Buffer<double> sums(design.n_cells());
   design.combine(coefficients, design.tiles(), sums, team);
-  const auto [low, high] = range_of(sums, design.n_columns(), clipped);
+  const auto [low, high] = range_of(sums, design.n_columns(), clipped, team);
   return {std::move(coefficients), low, high};
 }
 

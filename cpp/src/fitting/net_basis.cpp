@@ -11,9 +11,9 @@ NetBasis::NetBasis(const Matrix& hessian, size_t n_first)
   for (size_t i = 0; i < n_first; ++i) trace += hessian(i, i);
   const Cholesky first(
       hessian.only(indices_below(n_first)).plus_diagonal(Vector(n_first, 1e-4 * trace)));
+  const Matrix inverse = first.inverse();
   for (size_t f = n_first; f < hessian.size(); ++f) {
-    const auto row = hessian.entries().subspan(f * hessian.size(), n_first);
-    const Vector slopes = first.solve({row.begin(), row.end()});
+    const Vector slopes = inverse.times(hessian.entries().subspan(f * hessian.size(), n_first));
     for (size_t i = 0; i < n_first; ++i) slopes_[i][f] = slopes[i];
   }
 }

@@ -97,10 +97,12 @@ Vector Cholesky::inverse_diagonal() const {
   // Row i of the inverse of L is a combination of the rows before it, each no longer than its
   // index.
   Matrix rows(size);
+  Vector factors(size);
   for (size_t i = 0; i < size; ++i) {
     double* const row = &rows(i, 0);
     const double inverse = 1 / factor_(i, i);
-    for (size_t k = 0; k < i; ++k) kernels.add(-factor_(k, i) * inverse, &rows(k, 0), k + 1, row);
+    for (size_t k = 0; k < i; ++k) factors[k] = -factor_(k, i) * inverse;
+    kernels.times_triangle(factors.data(), &rows(0, 0), size, i, row);
     row[i] = inverse;
     kernels.add_squares(1, row, i + 1, diagonal.data());
   }

@@ -28,6 +28,15 @@ void add_run(double factor, const double* values, size_t n, double* sums) {
   for_each_vector<double>(n, [=](auto at) { at.put(sums, at(sums) + factor * at(values)); });
 }
 
+void times_triangle(const double* factors, const double* rows, size_t stride, size_t n,
+                    double* out) {
+  for_each_vector<double>(n, [=](auto at) {
+    Doubles sum = {};
+    for (size_t k = at.index; k < n; ++k) sum += factors[k] * at(rows + k * stride);
+    at.put(out, sum);
+  });
+}
+
 void add_squared_run(double factor, const double* values, size_t n, double* sums) {
   for_each_vector<double>(
       n, [=](auto at) { at.put(sums, at(sums) + factor * at(values) * at(values)); });
@@ -62,9 +71,9 @@ double root_error_of_line(const double* values, double slope, double intercept,
 
 template <>
 const FeatureKernels& compiled<FeatureKernels, Level::ENSEL_LEVEL>() {
-  static constexpr FeatureKernels table = {deviate_run, multiply_runs,   squash_run,
-                                           add_run,     add_squared_run, order_runs,
-                                           sum_of_run,  dot_of_runs,     root_error_of_line};
+  static constexpr FeatureKernels table = {
+      deviate_run,     multiply_runs, squash_run, add_run,     times_triangle,
+      add_squared_run, order_runs,    sum_of_run, dot_of_runs, root_error_of_line};
   return table;
 }
 

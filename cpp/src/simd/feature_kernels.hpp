@@ -17,6 +17,10 @@ struct FeatureKernels {
   void (*squash)(const double* values, double origin, double factor, size_t n, double* out);
   /// sums += factor * values.
   void (*add)(double factor, const double* values, size_t n, double* sums);
+  /// Writes the first n entries of the product of n factors with a lower triangle, whose rows are
+  /// `stride` apart and hold 0 beyond the diagonal.
+  void (*times_triangle)(const double* factors, const double* rows, size_t stride, size_t n,
+                         double* out);
   /// sums += factor * values^2.
   void (*add_squares)(double factor, const double* values, size_t n, double* sums);
   /// Leaves the lesser of each pair in `low`, and the other in `high`.

@@ -1,6 +1,7 @@
 #include "ensel/execution.hpp"
 
 #include <algorithm>
+#include <climits>
 #include <cstdlib>
 #include <thread>
 
@@ -14,17 +15,18 @@
 namespace ensel {
 namespace {
 
-int usable_cpus() {
-  int cpus = static_cast<int>(std::thread::hardware_concurrency());
+int allowed_cpus() {
 #ifdef __linux__
-  if (cpu_set_t allowed; sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
-    cpus = CPU_COUNT(&allowed);
-  }
+  if (cpu_set_t allowed; sched_getaffinity(0, sizeof allowed, &allowed) == 0)
+    return CPU_COUNT(&allowed);
+#endif
+  return static_cast<int>(std::thread::hardware_concurrency());
+}
+
+int usable_cpus() {
   static const std::optional<int> quota =
       cpu_quota("");  // Reading it takes as long as a small call.
-  cpus = std::min(cpus, quota.value_or(cpus));
-#endif
-  return std::max(cpus, 1);
+  return std::max(std::min(allowed_cpus(), quota.value_or(INT_MAX)), 1);
 }
 
 }  // namespace

@@ -101,7 +101,7 @@ int ThreadTeam::n_threads() {
 bool ThreadTeam::worth_sharing(size_t n_tasks, double task_ns) {
   const double total_ns = static_cast<double>(n_tasks) * task_ns;
   if (n_tasks < 2 || sharing_ || total_ns < kWorthSharingNs) return false;
-  unshared_ns_ += std::max(total_ns - 2 * kWorthSharingNs, 0.0);  // A short job would gain little.
+  unshared_ns_ += std::max(total_ns - 6 * kWorthSharingNs, 0.0);  // A short job would gain little.
   if (unshared_ns_ < kWorthHiringNs) return false;
   const double useful = std::min(static_cast<double>(n_tasks), total_ns / kTaskNs);
   hire(static_cast<size_t>(std::min<double>(n_threads(), useful)) - 1);
