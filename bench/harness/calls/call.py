@@ -2,13 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 from ..timing import Timing, best_time
 
 BUDGET_SECONDS = 0.1
-READ = "one read"
+SLOW_SECONDS = 2
+
+
+def timed(run: Callable[[], Any]) -> Timing[Any]:
+    """The best of a few rounds. The first may pay for imports, which only a slow call can bear."""
+    first = best_time(run, BUDGET_SECONDS, min_rounds=1)
+    if first.seconds > SLOW_SECONDS:
+        return first
+    return min(first, best_time(run, BUDGET_SECONDS, min_rounds=1), key=lambda own: own.seconds)
 
 
 @dataclass
@@ -20,7 +28,7 @@ class Yardstick:
 
     @cached_property
     def timing(self) -> Timing[Any]:
-        return best_time(self.run, BUDGET_SECONDS, min_rounds=2)
+        return timed(self.run)
 
 
 @dataclass(frozen=True)
@@ -30,7 +38,3 @@ class Call:
     run: Callable[[], Any]
     yardstick: Yardstick
     is_right: Callable[[Any], Any] | None = None
-
-
-def bound(function: Callable[..., Any], *arguments: Any, **keywords: Any) -> Callable[[], Any]:
-    return partial(function, *arguments, **keywords)

@@ -1,6 +1,7 @@
 """The calls that judge, compare and draw."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ import ensel
 from ensel import analysis, combine
 
 from .. import stackers
-from .call import Call, Yardstick, bound
+from .call import Call, Yardstick
 from .inputs import Inputs
 
 
@@ -28,27 +29,27 @@ def of_validation(data: Inputs) -> Iterator[Call]:
     for metric, peer in (("log_loss", logistic), ("roc_auc", logistic), ("rmse", ridge)):
         problem = data.by_metric(metric).arguments
         folds = ensel.cross_validate(*problem)
-        is_near = bound(np.isclose, ensel.blend(*problem).score, rtol=0.1)
-        run = bound(ensel.cross_validate, *problem)
+        is_near = partial(np.isclose, ensel.blend(*problem).score, rtol=0.1)
+        run = partial(ensel.cross_validate, *problem)
         yield Call("cross_validate", metric, run, peer, lambda own, f=is_near: f(own.pooled))
         same = folds.pooled.__eq__
-        run = bound(ensel.contributions, *problem)
+        run = partial(ensel.contributions, *problem)
         yield Call("contributions", metric, run, peer, lambda own, f=same: f(own.validation.pooled))
-        run = bound(ensel.frontier, *problem)
+        run = partial(ensel.frontier, *problem)
         yield Call("frontier", metric, run, peer, lambda own, f=same: f(own[-1].score))
         plain = ensel.cross_validate(*problem, method=combine.average)
-        run = bound(folds.gain, plain)
+        run = partial(folds.gain, plain)
         yield Call("CrossValidation.gain", metric, run, data.read, lambda gain: gain.high > 0)
-        yield Call("score_models", metric, bound(ensel.score_models, *problem), data.read)
+        yield Call("score_models", metric, partial(ensel.score_models, *problem), data.read)
 
 
 def of_baselines(data: Inputs) -> Iterator[Call]:
     problem = data.p, data.y, "log_loss"
     for method in (combine.average, combine.best, combine.bayesian_average):
-        yield Call(f"combine.{method.__name__}", "", bound(method, *problem), data.read)
+        yield Call(f"combine.{method.__name__}", "", partial(method, *problem), data.read)
     for method in (combine.rank_average, combine.vote):
         yield Call(
-            f"combine.{method.__name__}", "", bound(method, data.p, data.y, "roc_auc"), data.read
+            f"combine.{method.__name__}", "", partial(method, data.p, data.y, "roc_auc"), data.read
         )
     for method in (combine.stack, combine.tuned_stack, combine.advisor_perceptron, combine.compare):
         peer = (
@@ -56,13 +57,13 @@ def of_baselines(data: Inputs) -> Iterator[Call]:
             if method is combine.compare
             else data.logistic
         )
-        yield Call(f"combine.{method.__name__}", "", bound(method, *problem), peer)
-    run = bound(combine.partition, *problem, X=data.values[:, :4])
+        yield Call(f"combine.{method.__name__}", "", partial(method, *problem), peer)
+    run = partial(combine.partition, *problem, X=data.values[:, :4])
     yield Call("combine.partition", "", run, data.logistic)
-    is_mean = bound(np.allclose, data.p.mean(axis=1), atol=1e-6)
-    run = bound(combine.average(*problem).predict, data.p)
+    is_mean = partial(np.allclose, data.p.mean(axis=1), atol=1e-6)
+    run = partial(combine.average(*problem).predict, data.p)
     yield Call("Combination.predict", "average", run, data.read, is_mean)
-    run = bound(combine.rank_average(data.p, data.y, "roc_auc").predict, data.p)
+    run = partial(combine.rank_average(data.p, data.y, "roc_auc").predict, data.p)
     yield Call("Combination.predict", "ranks", run, data.read)
 
 
@@ -82,14 +83,14 @@ def of_analysis_and_plots(data: Inputs) -> Iterator[Call]:
         (analysis.metric_map, scores),
     ]
     for function, *arguments in tables:
-        yield Call(f"analysis.{function.__name__}", "", bound(function, *arguments), data.read)
+        yield Call(f"analysis.{function.__name__}", "", partial(function, *arguments), data.read)
 
     def rendered(draw: Callable[..., Any], *arguments: Any) -> None:
         draw(*arguments)
         pyplot.gcf().savefig(data.folder / "figure.png")
         pyplot.close("all")
 
-    peer = Yardstick("a line plot", bound(rendered, pyplot.plot, range(100)))
+    peer = Yardstick("a line plot", partial(rendered, pyplot.plot, range(100)))
     worth = ensel.contributions(p, y, "log_loss")
     forecasts = ensel.blend_forecasts(**data.forecasts[0], metric="mae")
     past = data.forecasts[0] | {"metric": ensel.Metric("pinball", quantiles=(0.1, 0.5, 0.9))}
@@ -109,7 +110,7 @@ def of_analysis_and_plots(data: Inputs) -> Iterator[Call]:
         (plot.weights_over_time, forecasts),
     ]
     for draw, *arguments in figures:
-        yield Call(f"plot.{draw.__name__}", "", bound(rendered, draw, *arguments), peer)
+        yield Call(f"plot.{draw.__name__}", "", partial(rendered, draw, *arguments), peer)
     page = data.folder / "report.html"
-    yield Call("plot.report", "", bound(plot.report, fit, p, y, page, metric="log_loss"), peer)
-    yield Call("plot.forecast_report", "", bound(plot.forecast_report, forecasts, page), peer)
+    yield Call("plot.report", "", partial(plot.report, fit, p, y, page, metric="log_loss"), peer)
+    yield Call("plot.forecast_report", "", partial(plot.forecast_report, forecasts, page), peer)

@@ -1,6 +1,7 @@
 """The calls that fit an ensemble, and those of the ensembles that they return."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 import ensel
 
 from .. import numpy_loop
-from .call import Call, Yardstick, bound
+from .call import Call, Yardstick
 from .inputs import Inputs, Problem, one_read
 
 STEPS = 25
@@ -18,7 +19,7 @@ METRICS = ("log_loss", "roc_auc", "f1", "rmse", "mae")
 def numpy_selection(problem: Problem) -> Yardstick:
     predictions, y, metric = problem.arguments
     models, target = numpy_loop.prepare(predictions.swapaxes(0, 1).copy(), y, metric)
-    return Yardstick("the NumPy loop", bound(numpy_loop.select, models, target, metric, STEPS))
+    return Yardstick("the NumPy loop", partial(numpy_loop.select, models, target, metric, STEPS))
 
 
 def beats_one_model(problem: Problem, fit: ensel.Ensemble) -> bool:
@@ -42,8 +43,8 @@ def of_recipes(data: Inputs) -> Iterator[Call]:
         if form not in ("roc_auc", "f1"):
             recipes.append((ensel.fit_weights, {}, problem.stacker))
         for recipe, options, peer in recipes:
-            run = bound(recipe, *problem.arguments, **problem.keywords, **options)
-            yield Call(recipe.__name__, form, run, peer, bound(beats_one_model, problem))
+            run = partial(recipe, *problem.arguments, **problem.keywords, **options)
+            yield Call(recipe.__name__, form, run, peer, partial(beats_one_model, problem))
 
     def by_selector() -> float:
         selector = ensel.Selector(data.p, data.y, "log_loss")
@@ -69,27 +70,29 @@ def of_ensembles(data: Inputs) -> Iterator[Call]:
             # A gap is filled by the median in fitting, and later by a stand-in.
             return np.isclose(ensel.score_models([predicted], y, metric)[0], fit.score, rtol=0.01)
 
-        yield Call("Ensemble.predict", form, bound(fit.predict, given), data.read, scores_as_fitted)
+        yield Call(
+            "Ensemble.predict", form, partial(fit.predict, given), data.read, scores_as_fitted
+        )
         if form == "3 quantiles":
-            yield Call("Ensemble.recalibrate", form, bound(fit.recalibrate, given, y), data.read)
+            yield Call("Ensemble.recalibrate", form, partial(fit.recalibrate, given, y), data.read)
     mean = ensel.select(data.p, data.y, "log_loss")
-    is_mean = bound(np.allclose, data.p @ mean.weights)
-    yield Call("Ensemble.predict", "a mean", bound(mean.predict, data.p), data.read, is_mean)
+    is_mean = partial(np.allclose, data.p @ mean.weights)
+    yield Call("Ensemble.predict", "a mean", partial(mean.predict, data.p), data.read, is_mean)
     fit, path = data.blend, data.folder / "ensemble.json"
     predicted = fit.predict(data.p)
-    is_decided = bound(np.array_equal, predicted >= 0.5)
-    yield Call("Ensemble.decide", "", bound(fit.decide, data.p), data.read, is_decided)
-    is_first = bound(np.allclose, predicted[0])
+    is_decided = partial(np.array_equal, predicted >= 0.5)
+    yield Call("Ensemble.decide", "", partial(fit.decide, data.p), data.read, is_decided)
+    is_first = partial(np.allclose, predicted[0])
     yield Call(
         "Ensemble.predict_one",
         "",
-        bound(fit.predict_one, data.p[0, list(fit.members)]),
+        partial(fit.predict_one, data.p[0, list(fit.members)]),
         data.read,
         is_first,
     )
-    yield Call("Ensemble.save", "", bound(fit.save, path), data.read)
-    yield Call("load", "", bound(ensel.load, path), data.read, lambda own: own.score == fit.score)
-    yield Call("Ensemble.to_onnx", "", bound(fit.to_onnx, path.with_suffix(".onnx")), data.read)
+    yield Call("Ensemble.save", "", partial(fit.save, path), data.read)
+    yield Call("load", "", partial(ensel.load, path), data.read, lambda own: own.score == fit.score)
+    yield Call("Ensemble.to_onnx", "", partial(fit.to_onnx, path.with_suffix(".onnx")), data.read)
 
 
 def of_forecasts(data: Inputs) -> Iterator[Call]:
@@ -106,14 +109,14 @@ def of_forecasts(data: Inputs) -> Iterator[Call]:
     frame = pd.DataFrame(cells).add_prefix("m").assign(y=y, **times)
     spread = cells[..., None] + np.float32([-1.3, 0, 1.3])
     pinball = ensel.Metric("pinball", quantiles=(0.1, 0.5, 0.9))
-    of_arrays = bound(ensel.blend_forecasts, **past, metric="mae")
-    of_frame = bound(ensel.blend_forecasts, frame, "y", "mae", **{name: name for name in times})
-    of_quantiles = bound(ensel.blend_forecasts, spread, y, pinball, **times)
+    of_arrays = partial(ensel.blend_forecasts, **past, metric="mae")
+    of_frame = partial(ensel.blend_forecasts, frame, "y", "mae", **{name: name for name in times})
+    of_quantiles = partial(ensel.blend_forecasts, spread, y, pinball, **times)
     yield Call("blend_forecasts", "mae", of_arrays, read, beats_first_model)
     yield Call("blend_forecasts", "pandas", of_frame, read, beats_first_model)
     yield Call("blend_forecasts", "3 quantiles", of_quantiles, one_read(spread), beats_first_model)
     fit = of_arrays()
-    yield Call("ForecastEnsemble.update", "one date", bound(fit.update, **new), read)
-    next_date = bound(fit.predict, new["predictions"], series=new["series"])
+    yield Call("ForecastEnsemble.update", "one date", partial(fit.update, **new), read)
+    next_date = partial(fit.predict, new["predictions"], series=new["series"])
     yield Call("ForecastEnsemble.predict", "one date", next_date, read)
-    yield Call("ForecastEnsemble.save", "", bound(fit.save, data.folder / "forecasts.json"), read)
+    yield Call("ForecastEnsemble.save", "", partial(fit.save, data.folder / "forecasts.json"), read)

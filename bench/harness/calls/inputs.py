@@ -1,7 +1,7 @@
 """The same synthetic models in every form that the calls take, at one size."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 import ensel
 
 from .. import panels, stackers, synthetic
-from .call import READ, Yardstick, bound
+from .call import Yardstick
 
 LEVELS = (0.1, 0.5, 0.9)
 
@@ -19,7 +19,7 @@ LEVELS = (0.1, 0.5, 0.9)
 def one_read(cells: NDArray[Any]) -> Yardstick:
     """A matrix-vector product over the values."""
     table = cells.reshape(len(cells), -1)
-    return Yardstick(READ, bound(np.dot, table, np.ones(table.shape[1], table.dtype)))
+    return Yardstick("one read", partial(np.dot, table, np.ones(table.shape[1], table.dtype)))
 
 
 @dataclass(frozen=True)
@@ -40,8 +40,8 @@ class Inputs:
         self.truth = self.values[:, ::2].mean(axis=1) + noise
         self.classes, self.labels = synthetic.multiclass(n_rows // 5, n_models, 5)
         self.read = one_read(self.p)
-        self.logistic = Yardstick("the stacker", bound(stackers.logistic, self.p, self.y))
-        self.ridge = Yardstick("the stacker", bound(stackers.ridge, self.values, self.truth))
+        self.logistic = Yardstick("the stacker", partial(stackers.logistic, self.p, self.y))
+        self.ridge = Yardstick("the stacker", partial(stackers.ridge, self.values, self.truth))
 
     def by_metric(self, metric: str) -> Problem:
         if metric in ("rmse", "mae"):
@@ -60,7 +60,7 @@ class Inputs:
         spread = self.values[:third, :, None] + np.float32([-1.3, 0, 1.3])
         outputs = self.values[: 3 * third].reshape(3, third, n_models).transpose(1, 2, 0).copy()
         truths = self.truth[: 3 * third].reshape(3, third).T.copy()
-        of_classes = Yardstick("the stacker", bound(stackers.logistic, self.classes, self.labels))
+        of_classes = Yardstick("the stacker", partial(stackers.logistic, self.classes, self.labels))
 
         def binary(predictions: Any, **keywords: Any) -> Problem:
             return Problem((predictions, self.y, "log_loss"), self.logistic, keywords)

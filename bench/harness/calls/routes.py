@@ -4,6 +4,7 @@ import ctypes
 import subprocess
 import sys
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ import polars as pl
 
 import ensel
 
-from .call import Call, Yardstick, bound
+from .call import Call, Yardstick
 from .inputs import Inputs
 
 READ_FILES = "import sys, polars; tables = [polars.read_csv(path) for path in sys.argv[1:]]"
@@ -65,10 +66,10 @@ def of_hosts(data: Inputs) -> Iterator[Call]:
                 GreedyEnsembler,
             ),
         ):
-            peer = Yardstick("the host", bound(fit, host))
+            peer = Yardstick("the host", partial(fit, host))
             # The hosts round their scores, so a late pick may differ.
-            is_near = bound(lambda peer, own: abs(own - peer.timing.result).max() < 0.15, peer)
-            yield Call(f"integrations.{name}", metric, bound(fit, adapter), peer, is_near)
+            is_near = partial(lambda peer, own: abs(own - peer.timing.result).max() < 0.15, peer)
+            yield Call(f"integrations.{name}", metric, partial(fit, adapter), peer, is_near)
 
 
 class _Targets(ctypes.Structure):
@@ -112,15 +113,15 @@ def of_c(data: Inputs) -> Iterator[Call]:
         (ensel.fit_weights, None),
     ]
     for recipe, *options in recipes:
-        peer = Yardstick("the Python call", bound(recipe, p, data.y, "log_loss"))
-        is_same = bound(
+        peer = Yardstick("the Python call", partial(recipe, p, data.y, "log_loss"))
+        is_same = partial(
             lambda peer, own: np.array_equal(predict(own), peer.timing.result.predict(p)), peer
         )
         name = f"ensel_{recipe.__name__}"
-        yield Call(name, "", bound(make, name, *problem, *options), peer, is_same)
-    peer = Yardstick("the Python call", bound(data.blend.predict, p))
-    run = bound(predict, make("ensel_blend", *problem, None))
-    yield Call("ensel_ensemble_predict", "", run, peer, bound(np.array_equal, peer.run()))
+        yield Call(name, "", partial(make, name, *problem, *options), peer, is_same)
+    peer = Yardstick("the Python call", partial(data.blend.predict, p))
+    run = partial(predict, make("ensel_blend", *problem, None))
+    yield Call("ensel_ensemble_predict", "", run, peer, partial(np.array_equal, peer.run()))
 
     folds = np.arange(n_rows, dtype=np.int32) % 5
 
@@ -143,7 +144,7 @@ def of_c(data: Inputs) -> Iterator[Call]:
     peer = Yardstick(
         "the Python call", lambda: ensel.cross_validate(p, data.y, "log_loss", cv=folds).pooled
     )
-    yield Call("ensel_cross_validate", "", pooled, peer, bound(np.isclose, peer.run()))
+    yield Call("ensel_cross_validate", "", pooled, peer, partial(np.isclose, peer.run()))
 
 
 def of_commands(data: Inputs) -> Iterator[Call]:
@@ -158,18 +159,18 @@ def of_commands(data: Inputs) -> Iterator[Call]:
         pl.DataFrame({"id": ids, "target": data.y, "pred": model}).write_csv(path)
     bare = Yardstick("Polars", lambda: [pl.read_csv(path) for path in paths])
     has_labels = lambda table: np.array_equal(table.y, data.y)  # noqa: E731
-    yield Call("io.read", "", bound(ensel.io.read, paths), bare, has_labels)
+    yield Call("io.read", "", partial(ensel.io.read, paths), bare, has_labels)
     columns = {"id": ids, "pred": data.p[:, 0]}
     bare = Yardstick("Polars", lambda: pl.DataFrame(columns).write_csv(folder / "out.csv"))
-    yield Call("io.write", "", bound(ensel.io.write, folder / "out.csv", columns), bare)
+    yield Call("io.write", "", partial(ensel.io.write, folder / "out.csv", columns), bare)
 
     for name, rows in zip(("past", "new"), data.forecasts, strict=True):
         times = {"unique_id": rows["series"], "cutoff": rows["issued"], "ds": rows["due"]}
         models = {f"m{model}": cells for model, cells in enumerate(rows["predictions"].T)}
         pl.DataFrame(times | {"y": rows["y"]} | models).write_csv(folder / f"{name}.csv")
-    stacking = Yardstick("a script with the stacker", bound(python, "-c", FIT_STACKER, *paths))
-    reading = Yardstick("a script that only reads", bound(python, "-c", READ_FILES, *paths))
-    reading_one = Yardstick(reading.name, bound(python, "-c", READ_FILES, folder / "past.csv"))
+    stacking = Yardstick("a script with the stacker", partial(python, "-c", FIT_STACKER, *paths))
+    reading = Yardstick("a script that only reads", partial(python, "-c", READ_FILES, *paths))
+    reading_one = Yardstick(reading.name, partial(python, "-c", READ_FILES, folder / "past.csv"))
     saved, forecasts, out = (folder / f"{name}.json" for name in ("blend", "forecasts", "out"))
     log_loss = "--metric", "log_loss"
     commands: list[tuple[Any, ...]] = [
@@ -191,4 +192,4 @@ def of_commands(data: Inputs) -> Iterator[Call]:
         ("update", "one date", reading_one, forecasts, folder / "new.csv", "--output", out),
     ]
     for name, form, peer, *arguments in commands:
-        yield Call(f"ensel {name}", form, bound(python, "-m", "ensel", name, *arguments), peer)
+        yield Call(f"ensel {name}", form, partial(python, "-m", "ensel", name, *arguments), peer)

@@ -1,6 +1,7 @@
 """The metrics and the calibrators, on one model."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from sklearn.linear_model import LogisticRegression
 
 from ensel import calibration, metrics
 
-from .call import Call, Yardstick, bound
+from .call import Call, Yardstick
 from .inputs import Inputs, one_read
 
 
@@ -25,47 +26,52 @@ def of_metrics(data: Inputs) -> Iterator[Call]:
     survival = np.rec.fromarrays([y == 1, sizes], names="event,time")
     queries = np.arange(len(y)) // 10
     cases: list[tuple[Any, ...]] = [
-        (metrics.accuracy, y, p, bound(theirs.accuracy_score, y, decided)),
-        (metrics.average_precision, y, p, bound(theirs.average_precision_score, y, p)),
-        (metrics.balanced_accuracy, y, p, bound(theirs.balanced_accuracy_score, y, decided)),
-        (metrics.brier, y, p, bound(theirs.brier_score_loss, y, p)),
-        (metrics.f1, y, p, bound(theirs.f1_score, y, decided)),
-        (metrics.log_loss, y, p, bound(theirs.log_loss, y, p)),
-        (metrics.mcc, y, p, bound(theirs.matthews_corrcoef, y, decided)),
-        (metrics.precision, y, p, bound(theirs.precision_score, y, decided)),
-        (metrics.recall, y, p, bound(theirs.recall_score, y, decided)),
-        (metrics.roc_auc, y, p, bound(theirs.roc_auc_score, y, p)),
-        (metrics.mae, truth, values, bound(theirs.mean_absolute_error, truth, values)),
-        (metrics.mse, truth, values, bound(theirs.mean_squared_error, truth, values)),
-        (metrics.r2, truth, values, bound(theirs.r2_score, truth, values)),
-        (metrics.rmse, truth, values, bound(theirs.root_mean_squared_error, truth, values)),
-        (metrics.pinball, truth, values, bound(theirs.mean_pinball_loss, truth, values)),
+        (metrics.accuracy, y, p, partial(theirs.accuracy_score, y, decided)),
+        (metrics.average_precision, y, p, partial(theirs.average_precision_score, y, p)),
+        (metrics.balanced_accuracy, y, p, partial(theirs.balanced_accuracy_score, y, decided)),
+        (metrics.brier, y, p, partial(theirs.brier_score_loss, y, p)),
+        (metrics.f1, y, p, partial(theirs.f1_score, y, decided)),
+        (metrics.log_loss, y, p, partial(theirs.log_loss, y, p)),
+        (metrics.mcc, y, p, partial(theirs.matthews_corrcoef, y, decided)),
+        (metrics.precision, y, p, partial(theirs.precision_score, y, decided)),
+        (metrics.recall, y, p, partial(theirs.recall_score, y, decided)),
+        (metrics.roc_auc, y, p, partial(theirs.roc_auc_score, y, p)),
+        (metrics.mae, truth, values, partial(theirs.mean_absolute_error, truth, values)),
+        (metrics.mse, truth, values, partial(theirs.mean_squared_error, truth, values)),
+        (metrics.r2, truth, values, partial(theirs.r2_score, truth, values)),
+        (metrics.rmse, truth, values, partial(theirs.root_mean_squared_error, truth, values)),
+        (metrics.pinball, truth, values, partial(theirs.mean_pinball_loss, truth, values)),
         (metrics.pearson, truth, values, lambda: stats.pearsonr(truth, values)[0]),
         (metrics.spearman, truth, values, lambda: stats.spearmanr(truth, values)[0]),
         (
             metrics.median_absolute_error,
             truth,
             values,
-            bound(theirs.median_absolute_error, truth, values),
+            partial(theirs.median_absolute_error, truth, values),
         ),
         (
             metrics.mape,
             sizes,
             guesses,
-            bound(theirs.mean_absolute_percentage_error, sizes, guesses),
+            partial(theirs.mean_absolute_percentage_error, sizes, guesses),
         ),
-        (metrics.rmsle, sizes, guesses, bound(theirs.root_mean_squared_log_error, sizes, guesses)),
+        (
+            metrics.rmsle,
+            sizes,
+            guesses,
+            partial(theirs.root_mean_squared_log_error, sizes, guesses),
+        ),
         (
             metrics.tweedie_deviance,
             sizes,
             guesses,
-            bound(theirs.mean_tweedie_deviance, sizes, guesses),
+            partial(theirs.mean_tweedie_deviance, sizes, guesses),
         ),
         (
             metrics.top_k_accuracy,
             labels,
             chances,
-            bound(theirs.top_k_accuracy_score, labels, chances),
+            partial(theirs.top_k_accuracy_score, labels, chances),
         ),
         (
             metrics.quadratic_kappa,
@@ -76,9 +82,9 @@ def of_metrics(data: Inputs) -> Iterator[Call]:
     ]
     for metric, target, given, peer in cases:
         yardstick = Yardstick("scikit-learn or SciPy", peer)
-        is_same = bound(np.isclose, peer())
+        is_same = partial(np.isclose, peer())
         yield Call(
-            f"metrics.{metric.__name__}", "", bound(metric, target, given), yardstick, is_same
+            f"metrics.{metric.__name__}", "", partial(metric, target, given), yardstick, is_same
         )
     without_peer: list[tuple[Any, ...]] = [
         *((metric, y, p) for metric in (metrics.break_even, metrics.calibration_error)),
@@ -90,9 +96,11 @@ def of_metrics(data: Inputs) -> Iterator[Call]:
         (metrics.smape, sizes, guesses),
     ]
     for metric, target, given in without_peer:
-        yield Call(f"metrics.{metric.__name__}", "", bound(metric, target, given), one_read(given))
+        yield Call(
+            f"metrics.{metric.__name__}", "", partial(metric, target, given), one_read(given)
+        )
     yield Call(
-        "metrics.ndcg", "", bound(metrics.ndcg, grades, values, groups=queries), one_read(values)
+        "metrics.ndcg", "", partial(metrics.ndcg, grades, values, groups=queries), one_read(values)
     )
 
 
@@ -124,17 +132,17 @@ def of_calibrators(data: Inputs) -> Iterator[Call]:
 
         yield Call(f"calibration.{kind.__name__}", "", fit_and_predict, peer, does_no_harm)
     rising = y[np.argsort(p)].astype(float)
-    pooled = Yardstick("scikit-learn", bound(isotonic_regression, rising))
+    pooled = Yardstick("scikit-learn", partial(isotonic_regression, rising))
     yield Call(
         "calibration.pav",
         "",
-        bound(calibration.pav, rising),
+        partial(calibration.pav, rising),
         pooled,
-        bound(np.allclose, pooled.run()),
+        partial(np.allclose, pooled.run()),
     )
-    yield Call("calibration.reliability", "", bound(calibration.reliability, y, p), isotonic)
-    run = bound(calibration.logistic_correction, p)
+    yield Call("calibration.reliability", "", partial(calibration.reliability, y, p), isotonic)
+    run = partial(calibration.logistic_correction, p)
     yield Call("calibration.logistic_correction", "", run, one_read(p))
     for method in ("platt", "isotonic"):
-        run = bound(calibration.calibrate_models, data.p, y, method)
+        run = partial(calibration.calibrate_models, data.p, y, method)
         yield Call("calibration.calibrate_models", method, run, data.read)

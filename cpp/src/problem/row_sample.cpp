@@ -1,5 +1,7 @@
 #include "problem/row_sample.hpp"
 
+#include <numeric>
+
 #include "data/row_block.hpp"
 #include "data/strided_read.hpp"
 
@@ -76,6 +78,11 @@ double row_hash(const Targets& targets, size_t row) {
 
 Rows counted_rows(std::span<const double> weights, size_t n_rows, size_t most) {
   const size_t n_counted = n_rows - static_cast<size_t>(std::ranges::count(weights, 0.0));
+  if (n_counted == n_rows && most >= n_rows) {
+    Rows all(n_rows);
+    std::iota(all.begin(), all.end(), 0);
+    return all;
+  }
   const double share = static_cast<double>(most) / static_cast<double>(n_counted);
   Rows rows(std::min(most, n_counted) + 1);
   size_t n_taken = 0;
