@@ -25,7 +25,8 @@ def run_peer(name):
     [
         (ensel.fit_weights, "log_loss", 25),
         (ensel.fit_weights, "rmse", 30),
-        *((ensel.blend, metric, 10) for metric in ("log_loss", "roc_auc")),
+        (ensel.blend, "log_loss", 50),
+        (ensel.blend, "roc_auc", 10),
         *((ensel.auto_select, metric, 10) for metric in ("log_loss", "roc_auc")),
     ],
     ids=lambda value: getattr(value, "__name__", value),

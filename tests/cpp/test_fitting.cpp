@@ -27,9 +27,13 @@ TEST_CASE("a block of rows reads what each model's own rows hold, for any subset
   std::vector<double> doubles(177 * 21);
   for (size_t i = 0; i < doubles.size(); ++i) doubles[i] = std::sqrt(static_cast<double>(i));
   const std::vector<float> floats(doubles.begin(), doubles.end());
+  const auto matrix = ensel::Predictions::samples_first(doubles.data(), 177, 21);
+  std::vector<ensel::ModelView> views;
+  for (size_t model = 0; model < 21; ++model) views.push_back(matrix.model(model));
+  views[9] = ensel::Predictions::models_first(floats.data(), 1, 177).model(0);
+  const ensel::Predictions with_one_replaced = matrix.moved_to(views);
   for (const ensel::Predictions& predictions :
-       {ensel::Predictions::samples_first(doubles.data(), 177, 21),
-        ensel::Predictions::samples_first(floats.data(), 177, 21),
+       {matrix, with_one_replaced, ensel::Predictions::samples_first(floats.data(), 177, 21),
         problem.predictions(Layout::models_first), problem.predictions(Layout::strided)}) {
     for (const std::vector<uint32_t>& rows : {consecutive, scattered}) {
       const ensel::RowBlock block(predictions, rows, models);

@@ -50,3 +50,27 @@ TEST_CASE("polling can abandon tasks that would never end") {
   };
   CHECK_THROWS_WITH(team.run(3, 1e6, endless), "interrupted");
 }
+
+TEST_CASE("a team that borrows its threads keeps its own errors and deadline") {
+  ThreadTeam lender({.n_threads = 2});
+  // Each task waits for the other, so that both threads take one.
+  const auto worker_of = [](ThreadTeam& team) {
+    std::atomic<int> n_started = 0;
+    std::thread::id worker;
+    team.run(2, 1e6, [&, caller = std::this_thread::get_id()](size_t) {
+      for (++n_started; n_started < 2;) std::this_thread::yield();
+      if (std::this_thread::get_id() != caller) worker = std::this_thread::get_id();
+    });
+    return worker;
+  };
+  const std::thread::id lent = worker_of(lender);
+  ThreadTeam team({.lender = &lender});
+  lender.set_deadline(ThreadTeam::Clock::now());
+  CHECK(worker_of(team) == lent);
+  CHECK_THROWS_WITH(team.run(9, 1e6, [](size_t) { throw std::runtime_error("own"); }), "own");
+
+  lender.clear_deadline();
+  team.set_deadline(ThreadTeam::Clock::now());
+  CHECK_THROWS_AS(team.run(9, 1e6, [](size_t) {}), OutOfTime);
+  CHECK(worker_of(lender) == lent);
+}

@@ -5,7 +5,9 @@
 #include <numeric>
 
 #include "data/domain.hpp"
+#include "data/row_block.hpp"
 #include "data/strided_read.hpp"
+#include "simd/sort_kernels.hpp"
 #include "support/require.hpp"
 
 namespace ensel {
@@ -15,9 +17,12 @@ constexpr size_t kFilledCells = 32768;  // Of all the models, in one task.
 
 double median_of_present(std::vector<double>& values) {
   const auto middle = values.begin() + static_cast<ptrdiff_t>(values.size() / 2);
-  std::ranges::nth_element(values, middle);
-  if (values.size() % 2 == 1) return *middle;
-  return std::midpoint(*std::max_element(values.begin(), middle), *middle);
+  if (values.size() <= simd::kLargestNetwork) {
+    simd::kernels<simd::SortKernels>().sort(values.data(), values.size(), values.data());
+  } else {
+    std::ranges::sort(values);
+  }
+  return values.size() % 2 == 1 ? *middle : std::midpoint(middle[-1], *middle);
 }
 
 template <class T>
@@ -34,19 +39,27 @@ std::vector<size_t> fill_cells(std::span<double> cells, size_t n_models) {
   const size_t n_cells = cells.size() / n_models;
   std::vector<size_t> empty;
   std::vector<double> present;
+  std::vector<double> n_gaps(n_cells), medians(n_cells);
+  for (size_t first = 0; first < cells.size(); first += n_cells) {
+    for (size_t i = 0; i < n_cells; ++i) n_gaps[i] += std::isnan(cells[first + i]) ? 1.0 : 0.0;
+  }
   for (size_t cell = 0; cell < n_cells; ++cell) {
-    present.clear();
-    size_t n_gaps = 0;
+    if (n_gaps[cell] == 0) continue;
+    if (n_gaps[cell] == static_cast<double>(n_models)) empty.push_back(cell);
+    present.resize(n_models);
+    size_t n_present = 0;
     for (size_t i = cell; i < cells.size(); i += n_cells) {
-      if (std::isfinite(cells[i])) present.push_back(cells[i]);
-      n_gaps += std::isnan(cells[i]) ? 1 : 0;
+      present[n_present] = cells[i];
+      n_present += std::isfinite(cells[i]);
     }
-    if (n_gaps == 0) continue;
-    if (n_gaps == n_models) empty.push_back(cell);
+    present.resize(n_present);
     // An infinity stays where it is, so that the model that holds it is the one refused.
-    const double median = present.empty() ? kAnyValue : median_of_present(present);
-    for (size_t i = cell; i < cells.size(); i += n_cells) {
-      if (std::isnan(cells[i])) cells[i] = median;
+    medians[cell] = present.empty() ? kAnyValue : median_of_present(present);
+  }
+  for (size_t first = 0; first < cells.size(); first += n_cells) {
+    for (size_t i = 0; i < n_cells; ++i) {
+      const double given = cells[first + i], median = medians[i];
+      cells[first + i] = std::isnan(given) ? median : given;
     }
   }
   return empty;
@@ -83,9 +96,8 @@ Filled fill_gaps(const Predictions& predictions, const Targets& targets, OnInval
   const auto fill_rows = [&](size_t begin, size_t end) {
     const size_t n_cells = (end - begin) * n_columns;
     Buffer<double> cells(n_models * n_cells);
-    for (size_t model = 0; model < n_models; ++model) {
-      read_rows(predictions, model, begin, end, &cells[model * n_cells]);
-    }
+    const RowBlock rows(predictions, begin, end);
+    for (size_t model = 0; model < n_models; ++model) rows.read(model, &cells[model * n_cells]);
     for (size_t row = begin; row < end; ++row) {
       filled.weights[row] = targets.weights.empty() ? 1 : targets.weights[row];
     }

@@ -106,7 +106,6 @@ void MemberBlock::require_within(size_t place, const Domain& domain, const char*
 
 void MemberBlock::fill() {
   if (formula_.stand_ins) stand_in_for_gaps(formula_, members_.size(), all());
-  if (all_within(all(), kFinite)) return;
   for (const size_t cell : fill_cells(all(), members_.size())) fill_from_others(cell);
 }
 

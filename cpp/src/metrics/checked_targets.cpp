@@ -10,7 +10,11 @@ namespace ensel {
 namespace {
 
 void summarise_weights(CheckedTargets& truth, ThreadTeam& team) {
-  truth.smallest_weight = INFINITY;
+  constexpr double kIfZero[] = {0,
+                                INFINITY};  // A branch would be mispredicted on the rows of a fold.
+  double smallest = INFINITY;
+  double largest = 0;
+  double fractions = 0;
   double recent = 0;  // Summing in blocks keeps the rounding error small on millions of rows.
   for (size_t row = 0; row < truth.n_rows; ++row) {
     team.checkpoint_every(row);
@@ -19,10 +23,14 @@ void summarise_weights(CheckedTargets& truth, ThreadTeam& team) {
             " holds ", weight, " at ", part::Row{row}, "; weights must be from 0 to 1e100");
     recent += weight;
     if (row % 1024 == 1023) truth.total_weight += std::exchange(recent, 0);
-    truth.largest_weight = std::max(truth.largest_weight, weight);
-    truth.smallest_weight = std::min(truth.smallest_weight, weight > 0 ? weight : INFINITY);
-    truth.whole_weights = truth.whole_weights && weight == std::floor(weight);
+    largest = std::max(largest, weight);
+    smallest = std::min(smallest, weight + kIfZero[weight == 0]);
+    const double bounded = std::min(weight, 0x1p53);  // From there on, every double is whole.
+    fractions += bounded - static_cast<double>(static_cast<int64_t>(bounded));
   }
+  truth.smallest_weight = smallest;
+  truth.largest_weight = largest;
+  truth.whole_weights = fractions == 0;
   truth.total_weight += recent;
   require(truth.total_weight > 0, Fault::undefined_metric, part::kSampleWeight,
           " is zero for every row");

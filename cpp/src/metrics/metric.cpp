@@ -3,6 +3,7 @@
 #include <cctype>
 
 #include "metrics/registry.hpp"
+#include "metrics/summed_scorer.hpp"
 #include "support/require.hpp"
 
 namespace ensel {
@@ -73,6 +74,8 @@ std::vector<double> score_models(const Predictions& predictions, const Targets& 
   const Checked checked = check_predictions(predictions, truth, metric, OnInvalid::raise, team);
 
   const Predictions scored = scored_columns(checked.view, truth);
+  if (const auto* summed = dynamic_cast<const SummedScorer*>(scorer.get()))
+    return summed->score_each(scored, team);
   std::vector<double> scores(scored.n_models());
   team.split(scores.size(), scorer->cell_ns() * static_cast<double>(truth.n_cells()),
              [&](size_t begin, size_t end) {

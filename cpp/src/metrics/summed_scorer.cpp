@@ -1,5 +1,9 @@
 #include "metrics/summed_scorer.hpp"
 
+#include "data/domain.hpp"
+#include "data/row_block.hpp"
+#include "support/indices.hpp"
+
 namespace ensel {
 namespace {
 
@@ -41,6 +45,27 @@ std::vector<double> SummedScorer::score_prefixes(const Predictions& source,
     });
     for (size_t i = 0; i < totals.size(); ++i) scores[i % sizes.size()] += totals[i];
   }
+  for (double& score : scores) score = from_total(score);
+  return scores;
+}
+
+std::vector<double> SummedScorer::score_each(const Predictions& source, ThreadTeam& team) const {
+  constexpr size_t kModelsAtOnce = 32;
+  const size_t n_models = source.n_models();
+  const size_t block = block_rows(source.n_columns());
+  const std::vector<size_t> models = indices_below(n_models);
+  Buffer<double> totals(ThreadTeam::count_chunks(source.n_rows(), block) * n_models);
+  for_each_tile(
+      source, kModelsAtOnce, block, team, [&](size_t first, size_t last, size_t begin, size_t end) {
+        const RowBlock rows(source, begin, end, std::span(models).subspan(first, last - first));
+        Buffer<double> cells((end - begin) * source.n_columns());
+        for (size_t model = first; model < last; ++model) {
+          rows.read(model, cells.data());
+          totals[begin / block * n_models + model] = total(cells.data(), 1, begin, end);
+        }
+      });
+  std::vector<double> scores(n_models);
+  for (size_t i = 0; i < totals.size(); ++i) scores[i % n_models] += totals[i];
   for (double& score : scores) score = from_total(score);
   return scores;
 }

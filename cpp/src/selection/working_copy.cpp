@@ -81,10 +81,34 @@ WorkingCopy::WorkingCopy(const Predictions& predictions, const CheckedTargets& t
     }
     exact_ = exact_.moved_to(std::move(views));
   }
-  for (size_t column = 0; needs_parts && column < n_columns_; ++column) {
-    part_truths_.push_back(truth.output(column, team));
-    parts_.emplace_back(new WorkingCopy(exact_.column(column), part_truths_.back(), origin_, team));
+  if (needs_parts) split_into_parts(team);
+}
+
+void WorkingCopy::split_into_parts(ThreadTeam& team) {
+  for (size_t column = 0; column < n_columns_; ++column)
+    part_truths_.push_back(truth_.output(column, team));
+  // Floats are copied once, with each column as a model, and serve the parts and the exact scores.
+  if (lossless_ && n_columns_ > 1) {
+    std::vector<ModelView> columns, views;
+    for (size_t model = 0; model < n_models(); ++model) {
+      ModelView view = exact_.model(model);
+      for (size_t column = 0; column < n_columns_; ++column) {
+        columns.push_back(view);
+        view.data = static_cast<const char*>(view.data) + view.column_stride;
+      }
+    }
+    const WorkingCopy& flat = *annexes_.emplace_back(new WorkingCopy(
+        Predictions(std::move(columns), truth_.n_rows, 1), part_truths_[0], origin_, team));
+    for (size_t first = 0; first < flat.n_models(); first += n_columns_) {
+      const ptrdiff_t step = flat.floats(first + 1) - flat.floats(first);
+      views.push_back(
+          {flat.floats(first), sizeof(float), step * ptrdiff_t{sizeof(float)}, Element::float32});
+    }
+    exact_ = exact_.moved_to(std::move(views));
   }
+  for (size_t column = 0; column < n_columns_; ++column)
+    parts_.emplace_back(
+        new WorkingCopy(exact_.column(column), part_truths_[column], origin_, team));
 }
 
 WorkingCopy::WorkingCopy(const Predictions& predictions, const CheckedTargets& truth, Origin origin,

@@ -70,6 +70,7 @@ class WorkingCopy {
   /// An annex: checked predictions, copied in the form that another library has.
   WorkingCopy(const WorkingCopy& like, const Predictions& predictions, ThreadTeam& team);
 
+  void split_into_parts(ThreadTeam& team);
   void load(const Predictions& given, Checker& checker, ThreadTeam& team);
   /// Takes the Gram matrix in place of a copy. Returns false if the checker finds a suspect.
   bool load_gram(const Predictions& given, size_t n_steps, Checker& checker, ThreadTeam& team);
@@ -102,7 +103,8 @@ class WorkingCopy {
   Buffer<double> densities_;
   std::deque<CheckedTargets> part_truths_;
   std::vector<std::unique_ptr<WorkingCopy>> parts_;
-  std::vector<std::unique_ptr<WorkingCopy>> annexes_;  // They own the later models' memory.
+  std::vector<std::unique_ptr<WorkingCopy>>
+      annexes_;  // They own the later models' memory, or the parts'.
 };
 
 }  // namespace ensel
