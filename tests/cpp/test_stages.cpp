@@ -281,3 +281,20 @@ TEST_CASE("shrunk_intercepts leaves rare classes of equal rates nearly alone") {
 
 }  // namespace
 }  // namespace ensel
+
+TEST_CASE("the counted rows are those that a visit to every row would take") {
+  for (const size_t n : {1, 2, 7, 100, 1001, 30011}) {
+    for (const size_t most : {1, 2, 5, 64, 700, 999, 20000, 40000}) {
+      for (const size_t period : {size_t{3}, n + 1}) {
+        std::vector<double> weights;
+        for (size_t row = 1; row <= n; ++row) weights.push_back(row % period != 0);
+        const double share = static_cast<double>(most) / static_cast<double>(n - n / period);
+        Rows expected;
+        for (uint32_t row = 0, n_seen = 0; row < n; ++row) {
+          if (weights[row] > 0 && row_hash({}, n_seen++) < share) expected.push_back(row);
+        }
+        CHECK(counted_rows(weights, n, most) == expected);
+      }
+    }
+  }
+}

@@ -14,6 +14,29 @@ constexpr size_t kRowsPerRareRow = 20;
 // Multiples of the golden ratio spread evenly, and fall in step with no cycle in the rows.
 double golden_turn(size_t index) { return static_cast<uint32_t>(index * 0x9e3779b9) * 0x1p-32; }
 
+/// The places below n whose turn is below most / n. They lie one of three steps apart (the
+/// three-gap theorem), so the others need no visit.
+Rows spread_places(size_t n, size_t most) {
+  Rows places;
+  if (most >= n) {
+    places.resize(n);
+    std::iota(places.begin(), places.end(), 0);
+    return places;
+  }
+  const double share = static_cast<double>(most) / static_cast<double>(n);
+  size_t up = 1, down = 1;
+  while (up < n && golden_turn(up) >= share) ++up;
+  while (down < n && 1 - golden_turn(down) >= share) ++down;
+  const auto [shorter, longer] = std::minmax(up, down);
+  for (size_t place = 0; most > 0 && place < n;) {
+    places.push_back(static_cast<uint32_t>(place));
+    place += golden_turn(place + shorter) < share  ? shorter
+             : golden_turn(place + longer) < share ? longer
+                                                   : shorter + longer;
+  }
+  return places;
+}
+
 template <class T>
 Predictions copy_as(const Predictions& given, std::span<const uint32_t> rows, Problem& owner,
                     ThreadTeam& team) {
@@ -78,21 +101,12 @@ double row_hash(const Targets& targets, size_t row) {
 
 Rows counted_rows(std::span<const double> weights, size_t n_rows, size_t most) {
   const size_t n_counted = n_rows - static_cast<size_t>(std::ranges::count(weights, 0.0));
-  if (n_counted == n_rows && most >= n_rows) {
-    Rows all(n_rows);
-    std::iota(all.begin(), all.end(), 0);
-    return all;
+  Rows rows = spread_places(n_counted, most);
+  if (n_counted == n_rows) return rows;
+  auto next = rows.begin();
+  for (uint32_t row = 0, n_seen = 0; next != rows.end(); ++row) {
+    if (weights[row] != 0 && n_seen++ == *next) *next++ = row;
   }
-  const double share = static_cast<double>(most) / static_cast<double>(n_counted);
-  Rows rows(std::min(most, n_counted) + 1);
-  size_t n_taken = 0;
-  for (uint32_t row = 0, n_seen = 0; row < n_rows; ++row) {
-    if (!weights.empty() && weights[row] == 0) continue;
-    rows[n_taken] = row;
-    n_taken += golden_turn(n_seen++) < share;
-    if (n_taken == rows.size()) rows.resize(2 * n_taken);
-  }
-  rows.resize(n_taken);
   return rows;
 }
 
