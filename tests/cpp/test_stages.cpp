@@ -279,9 +279,6 @@ TEST_CASE("shrunk_intercepts leaves rare classes of equal rates nearly alone") {
   for (const double intercept : shrunk_intercepts(even, problem)) CHECK(std::abs(intercept) < 0.4);
 }
 
-}  // namespace
-}  // namespace ensel
-
 TEST_CASE("the counted rows are those that a visit to every row would take") {
   for (const size_t n : {1, 2, 7, 100, 1001, 30011}) {
     for (const size_t most : {1, 2, 5, 64, 700, 999, 20000, 40000}) {
@@ -298,3 +295,6 @@ TEST_CASE("the counted rows are those that a visit to every row would take") {
     }
   }
 }
+
+}  // namespace
+}  // namespace ensel
