@@ -75,14 +75,10 @@ std::vector<Bound> CandidateRanker::shortlist(RunningSum& running,
                                               std::span<const size_t> candidates,
                                               const Margin& margin, ThreadTeam& team) {
   if (!screen_) screen_ = make_screen(inputs_, team);
-  std::vector<Bound> bounds;
-  if (*screen_ == nullptr || candidates.size() == 1) {
-    for (const size_t model : candidates) bounds.push_back({model});
-    return bounds;
-  }
+  if (*screen_ == nullptr || candidates.size() == 1) return unbounded(candidates);
   if ((*screen_)->reads_sums()) running.settle(team);
   std::unique_ptr<Screen> screen = *std::exchange(screen_, std::nullopt);  // Dropped if it throws.
-  bounds = screen->shortlist(running, candidates, margin, team);
+  std::vector<Bound> bounds = screen->shortlist(running, candidates, margin, team);
   screen_ = std::move(screen);
   for (Bound& bound : bounds) {
     if (!std::isfinite(bound.lower)) bound = {bound.model};

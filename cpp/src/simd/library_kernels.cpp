@@ -152,9 +152,10 @@ void transpose(const MatrixRows<T>& given, T* to, size_t stride) {
 }
 
 void enclose(const float* values, size_t n, float* lowest, float* highest) {
-  for_each_vector<float>(n, [&](auto at) {
-    at.put(lowest, min(at(lowest), at(values)));
-    at.put(highest, max(at(highest), at(values)));
+  for_each_vector<float>(n, [=](auto at) {
+    const Floats value = at(values);
+    at.put(lowest, min(at(lowest), value));
+    at.put(highest, max(at(highest), value));
   });
 }
 

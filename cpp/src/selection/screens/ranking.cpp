@@ -31,9 +31,7 @@ class RankingScreen : public Screen {
 
   std::vector<Bound> shortlist(const RunningSum& running, std::span<const size_t> candidates,
                                const Margin& margin, ThreadTeam& team) override {
-    std::vector<Bound> bounds;
-    bounds.reserve(candidates.size());
-    for (const size_t model : candidates) bounds.push_back({model});
+    std::vector<Bound> bounds = unbounded(candidates);
     const double buckets_ns = kBucketCellNs * n_cells_ * static_cast<double>(bounds.size());
     if (pairs_.bound(running, bounds, buckets_ns, team)) return bounds;
     if (!buckets_.fit(running, finest_bits_, team)) return bounds;

@@ -30,6 +30,13 @@ struct Bound {
   bool exact = false;
 };
 
+/// Bounds that rule out none of the candidates.
+inline std::vector<Bound> unbounded(std::span<const size_t> candidates) {
+  std::vector<Bound> bounds(candidates.size());
+  for (size_t i = 0; i < bounds.size(); ++i) bounds[i].model = candidates[i];
+  return bounds;
+}
+
 class Screen {
  public:
   virtual ~Screen() = default;

@@ -50,12 +50,8 @@ class GramScreen : public Screen {
 
   std::vector<Bound> shortlist(const RunningSum& running, std::span<const size_t> candidates,
                                const Margin& margin, ThreadTeam& team) override {
-    std::vector<Bound> bounds;
     // A few tied candidates are scored sooner than a row is computed.
-    if (candidates.size() * 10 <= inputs_.models.size()) {
-      for (const size_t model : candidates) bounds.push_back({model});
-      return bounds;
-    }
+    if (candidates.size() * 10 <= inputs_.models.size()) return unbounded(candidates);
     meet_new_models(running, team);
     catch_up(running, team);
     const double count = static_cast<double>(running.size() + 1);
@@ -80,6 +76,7 @@ class GramScreen : public Screen {
                          4 * Margin::kTie * (highest - transform_.shift * transform_.divisor);
     const double limit = best + slack / scale;
     const double loose_limit = limit + error(largest_size_);
+    std::vector<Bound> bounds;
     for (size_t i = 0; (i = next_within(i, loose_limit)) < rises.size(); ++i)
       bounds.push_back({candidates[i]});
     const auto least_rise = [&](size_t model) { return rises_[model] - error(sizes_[model]); };
