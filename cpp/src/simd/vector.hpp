@@ -68,6 +68,15 @@ V max(V a, V b) {
   return a > b ? a : b;
 }
 
+#if defined(__AVX2__) && !defined(__AVX512F__)
+// The same, NaN included. From the forms above, Clang makes a masked store of a value that goes
+// back where it came from, and that is several times slower on AMD's cores.
+inline Floats min(Floats a, Floats b) { return _mm256_min_ps(a, b); }
+inline Floats max(Floats a, Floats b) { return _mm256_max_ps(a, b); }
+inline Doubles min(Doubles a, Doubles b) { return _mm256_min_pd(a, b); }
+inline Doubles max(Doubles a, Doubles b) { return _mm256_max_pd(a, b); }
+#endif
+
 inline Doubles square_root(Doubles x) {
 #if defined(__AVX512F__)
   return _mm512_maskz_sqrt_pd(0xff, x);
