@@ -117,9 +117,10 @@ fuzz: .venv/group-build .venv/group-test
 # These two need Debian's qemu-user, and the first also g++-aarch64-linux-gnu.
 test-aarch64: .venv/group-build
 	$(CONFIGURE_CPP) -DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++ -DCMAKE_SYSTEM_NAME=Linux \
-	  -DCMAKE_SYSTEM_PROCESSOR=aarch64
+	  -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc -DCMAKE_SYSTEM_PROCESSOR=aarch64
 	cmake --build build/$@
 	qemu-aarch64 -L /usr/aarch64-linux-gnu build/$@/tests/cpp/ensel_tests
+	cd build/$@/tests/c && qemu-aarch64 -L /usr/aarch64-linux-gnu ./ensel_c_tests
 
 test-without-avx2: .venv/group-build
 	$(INSTALL_ENSEL)
