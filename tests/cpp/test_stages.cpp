@@ -192,13 +192,14 @@ TEST_CASE_FIXTURE(Table, "sparsify drops light members and predicts nearly the s
 TEST_CASE_FIXTURE(Table, "frame_correction finds errors that grow with the level") {
   const auto power_of = [&](double growth) {
     const Column level = column([&](size_t row) { return std::exp(2 * signal[row]); });
-    const auto near = [&] {
+    const auto close_by = [&] {
       return column([&](size_t row) {
         return level[row] + 0.1 * std::pow(level[row], growth) * normal(random);
       });
     };
-    values = near();
-    const Surrogate surrogate = choose_surrogate(regression({near(), near()}, "mae"), false, {});
+    values = close_by();
+    const Surrogate surrogate =
+        choose_surrogate(regression({close_by(), close_by()}, "mae"), false, {});
     const auto powers =
         frame_correction(surrogate, {{0.5, 0.5}, {}}, 2, context.team()).unit.powers;
     return powers[0] + powers[1];
