@@ -64,6 +64,7 @@ class Predictions {
   size_t n_rows() const { return n_rows_; }
   size_t n_columns() const { return n_columns_; }
   const ModelView& model(size_t index) const { return models_[index]; }
+  const std::vector<ModelView>& views() const { return models_; }
 
   /// The model's name, or else its index.
   std::string name(size_t model) const;

@@ -102,8 +102,8 @@ bool is_reversed(const Predictions& predictions, const Targets& targets) {
   const auto trend = [&](size_t model) {
     return trend_of(column_of(predictions, model, column, rows), y);
   };
-  std::vector<Trend> trends;
-  for (const size_t model : models) trends.push_back(trend(model));
+  std::vector<Trend> trends(models.size());
+  std::ranges::transform(models, trends.begin(), trend);
   std::ranges::sort(trends, {}, &Trend::z);
   const Trend typical = trends[(trends.size() - 1) / 2];
   // A model without skill falls a little, as a fold's share of positives is the others' opposite.

@@ -196,7 +196,8 @@ bool is_copy(Values column, Values y) {
     return n_rows >= kFewestRows && 10 * n_equal >= 9 * n_rows;
   };
   bool found = equals_after([](double value) { return value; });
-  for (double unit = 1; unit <= 1e10 && !found; unit *= 10) {
+  for (int64_t power = 1; power <= 10'000'000'000 && !found; power *= 10) {
+    const auto unit = static_cast<double>(power);
     found = equals_after([&](double value) { return std::nearbyint(value * unit) / unit; });
   }
   return found;

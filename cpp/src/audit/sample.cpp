@@ -56,7 +56,7 @@ Rows sample_rows(const Predictions& predictions, const Targets& targets, size_t 
   }
   spare.resize(std::min(spare.size(), most - rows.size()));
   rows.insert(rows.end(), spare.begin(), spare.end());
-  std::minstd_rand random;  // NOLINT(cert-*): every platform must draw the same.
+  std::minstd_rand random;  // NOLINT(bugprone-*): every platform must draw the same.
   for (uint32_t i = 1; i < rows.size(); ++i)
     std::swap(rows[i], rows[static_cast<uint32_t>(random()) % (i + 1)]);
   return rows;

@@ -123,6 +123,7 @@ std::vector<std::string> Ensemble::readings() const {
   constexpr std::array kWords = {"as given", "values", "probabilities",
                                  "logits",   "scores", "votes"};
   std::vector<std::string> readings;
+  readings.reserve(formula_.n_models);
   for (const ModelScale& scale : formula_.scales) {
     readings.push_back(
         join(scale.slope < 0 ? "reversed " : "", kWords.at(static_cast<size_t>(scale.reading))));

@@ -59,9 +59,7 @@ Problem calibrated(const Problem& problem, const calibration::ModelMaps& maps, C
                                      problem.n_rows(), problem.n_columns());
   };
   const Predictions copy = maps.exceeds_probabilities() ? copy_in(0.0) : copy_in(0.0F);
-  std::vector<ModelView> views;
-  for (size_t model = 0; model < problem.n_models(); ++model) views.push_back(copy.model(model));
-  mapped.predictions = problem.predictions.moved_to(std::move(views));
+  mapped.predictions = problem.predictions.moved_to(copy.views());
   return mapped;
 }
 

@@ -228,8 +228,7 @@ void WorkingCopy::copy_exact(std::span<const size_t> models, ThreadTeam& team) {
           }
         }
       });
-  std::vector<ModelView> views;
-  for (size_t model = 0; model < n_models(); ++model) views.push_back(exact_.model(model));
+  std::vector<ModelView> views = exact_.views();
   for (size_t i = 0; i < models.size(); ++i) {
     views[models[i]] = {runs + i * stride, sizeof(T), sizeof(T),
                         std::is_same_v<T, float> ? Element::float32 : Element::float64};

@@ -22,7 +22,7 @@ template <class Body>
 bool count_answers(const double* values, size_t count, double low, double high, double* counts) {
   size_t n_outside = 0;
   for (size_t i = 0; i < count; ++i) {
-    counts[i] += values[i] == values[i] ? 1 : 0;
+    counts[i] += __builtin_isnan(values[i]) ? 0 : 1;
     n_outside += static_cast<size_t>((values[i] < low) | (values[i] > high));
   }
   return n_outside == 0;

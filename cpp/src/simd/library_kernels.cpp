@@ -44,8 +44,9 @@ T sum(const T* values, size_t n) {
 
 template <class T>
 void add(const T* values, const double* base, size_t n, double* out) {
+  constexpr size_t kAhead = 1024 / sizeof(T);
   for_each_vector<double>(n, [=](auto at) {
-    __builtin_prefetch(values + at.index + 1024 / sizeof(T));
+    __builtin_prefetch(values + at.index + kAhead);
     const Doubles own = [&] {
       if constexpr (sizeof(T) == sizeof(float))
         return load_widened(values, at);

@@ -44,7 +44,8 @@ std::vector<double> from_base64(const Field& field) {
       const uint8_t value = kValues[static_cast<uint8_t>(letter)];
       is_sound &= value < 64;
       bits = bits << 6 | value;
-      if ((n_bits += 6) >= 8) *next++ = static_cast<std::byte>(bits >> (n_bits -= 8));
+      n_bits += 6;
+      if (n_bits >= 8) *next++ = static_cast<std::byte>(bits >> (n_bits -= 8));
     }
   }
   field.require(is_sound, "numbers in base64");

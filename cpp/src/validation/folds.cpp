@@ -30,9 +30,7 @@ bool has_time_limit(const Recipe& method) {
 Problem with_same_drops(const Problem& whole, const Execution& execution) {
   static constexpr float kGap = NAN;
   ThreadTeam team(execution);
-  std::vector<ModelView> views;
-  for (size_t model = 0; model < whole.n_models(); ++model)
-    views.push_back(whole.predictions.model(model));
+  std::vector<ModelView> views = whole.predictions.views();
   for (const size_t model : check_predictions(whole.predictions, kFinite, whole.targets.weights,
                                               "cross-validation", OnInvalid::drop, team)
                                 .dropped)

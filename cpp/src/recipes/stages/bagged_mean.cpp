@@ -254,7 +254,7 @@ Vector insured_bags(const Expansion& expansion, double strength, double lasting,
   if (expansion.loss(plain) > kLackOfBest * expansion.loss(best))
     plain = average_bags(expansion, strength, share = 1, seed, team);
   if (lasting == 1) return plain;
-  const Vector spread = average_bags(expansion, strength, share * lasting, seed, team);
+  Vector spread = average_bags(expansion, strength, share * lasting, seed, team);
   const double premium = expansion.loss(spread) / std::max(expansion.loss(plain), 1e-300) - 1;
   if (!(premium > kMostPremium)) return spread;
   return plus(plain, std::sqrt(kMostPremium / premium), plus(spread, -1, plain));

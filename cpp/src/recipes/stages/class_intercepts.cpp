@@ -36,9 +36,9 @@ std::vector<double> shrunk_intercepts(std::span<const double> probabilities,
     squares += expected[c] * expected[c];
   }
   const double variance = std::max(excess / squares, 0.0);  // Of that factor.
-  std::vector<double> intercepts;
+  std::vector<double> intercepts(n_classes);
   for (size_t c = 0; c < n_classes; ++c)
-    intercepts.push_back(std::log1p(variance * seen[c]) - std::log1p(variance * expected[c]));
+    intercepts[c] = std::log1p(variance * seen[c]) - std::log1p(variance * expected[c]);
   return intercepts;
 }
 

@@ -133,9 +133,11 @@ ScaleFit fit_line(ModelScale scale, const ModelSample& sample, double least_shar
       break;
     const Vector from = at;
     const double before = loss;
-    for (double share = 1; share > 1e-6 && (share == 1 || !(loss <= before)); share /= 3) {
+    double share = 1;
+    do {
       loss = evaluate(at = fitting::plus(from, -share, move));
-    }
+      share /= 3;
+    } while (!(loss <= before) && share > 1e-6);
     if (!(loss <= before)) {
       at = from, loss = before;
       break;

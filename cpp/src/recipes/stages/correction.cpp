@@ -77,7 +77,7 @@ Correction with_only(Correction correction, std::span<const size_t> kept) {
 Correction with_candidates(const Surrogate& surrogate, const Mean& mean, Context& context) {
   ThreadTeam& team = context.team();
   const bool prefilters = effective_rows(surrogate.problem) >= kFewestRowsToPrefilter;
-  const Correction correction =
+  Correction correction =
       frame_correction(surrogate, mean, prefilters ? kMostPrefiltered : kMostCandidates, team);
   if (correction.models.size() <= kMostCandidates) return correction;
   const auto [linear, fit] = fit_deviations(surrogate, correction, team);

@@ -36,8 +36,7 @@ Ensemble with_class_rates(Ensemble ensemble, const Problem& problem, Context& co
 }
 
 Ensemble finish_fallback(Ensemble ensemble, const Problem& problem, Context& context) {
-  const Ensemble plain =
-      scored(with_rising_quantiles(std::move(ensemble), problem), problem, context);
+  Ensemble plain = scored(with_rising_quantiles(std::move(ensemble), problem), problem, context);
   const Reads reads = entry_of(problem.metric).reads;
   Ensemble mapped = with_class_rates(plain, problem, context);
   if (problem.task() == kBinary && (reads == Reads::order || reads == Reads::classes)) {

@@ -101,9 +101,7 @@ ScaledModels with_scaled_copies(const Problem& problem, const std::vector<ModelS
              });
   const auto kept =
       Predictions::models_first(copies.data(), changed.size(), problem.n_rows(), n_columns);
-  std::vector<ModelView> views;
-  for (size_t model = 0; model < scales.size(); ++model)
-    views.push_back(problem.predictions.model(model));
+  std::vector<ModelView> views = problem.predictions.views();
   for (size_t i = 0; i < changed.size(); ++i) views[changed[i]] = kept.model(i);
   return {problem.predictions.moved_to(std::move(views)), scales, std::is_same_v<T, float>,
           std::make_shared<Buffer<T>>(std::move(copies))};
