@@ -17,6 +17,8 @@ namespace ensel::bindings {
 namespace py = pybind11;
 using namespace pybind11::literals;
 
+using Calibration = std::optional<calibration::Options>;
+
 template <class T>
 using Array = py::array_t<T, py::array::c_style | py::array::forcecast>;
 

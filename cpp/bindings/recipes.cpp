@@ -10,8 +10,6 @@
 namespace ensel::bindings {
 namespace {
 
-using Calibration = std::optional<calibration::Options>;
-
 /// Gets copies of the bags' models, by name, and of the labels, values and weights; the metric's
 /// name; and the options.
 using PythonBagRunner = std::function<std::vector<Bag>(

@@ -55,7 +55,6 @@ Array<double> run_without_each(const Ensemble& ensemble, const Recipe& method,
 }  // namespace
 
 void bind_validation(py::module_& module) {
-  using Calibration = std::optional<calibration::Options>;
   py::class_<BlendRecipe>(module, "Blend")
       .def(py::init(
                [](const SelectOptions& options) { return BlendRecipe{recipe_options(options)}; }),
