@@ -221,10 +221,17 @@ def test_no_prediction_is_negative_if_the_metric_cannot_score_that(candidates, m
         assert own.predict(X_VALUES * 9).min() >= 0
 
 
-def test_a_regressor_under_brier_raises_negative_predictions_to_0():
-    y = (X_VALUES[:, 0] > np.quantile(X_VALUES[:, 0], 0.9)).astype(float)
-    model = EnsembleSelectionRegressor([Ridge()], metric="brier", cv=2).fit(X_VALUES, y)
-    assert model.estimators_[0].predict(X_VALUES * 9).min() == 0
+@pytest.mark.parametrize("metric", ["brier", "log_loss", "accuracy"])
+@pytest.mark.parametrize("method", [ensel.blend, ensel.select])
+def test_a_regressor_is_held_to_0_and_1_under_a_metric_of_probabilities(metric, method):
+    y = (X_VALUES[:, 0] > np.median(X_VALUES[:, 0])).astype(float)
+    model = EnsembleSelectionRegressor([Ridge()], metric=metric, method=method, cv=2)
+    (member,) = model.fit(X_VALUES, y).estimators_
+    free = np.mean([fold.predict(X_VALUES) for fold in member.models], axis=0)
+    assert free.min() < 0 < 1 < free.max()
+    assert_allclose(member.predict(X_VALUES), free.clip(0, 1))
+    blended = model.predict(X_VALUES * 9)
+    assert 0 <= blended.min() <= blended.max() <= 1
 
 
 def test_folds_that_lack_the_classes_they_test_are_pointed_out():

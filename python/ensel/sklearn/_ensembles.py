@@ -139,8 +139,8 @@ class _EnsembleSelection(BaseEstimator):  # type: ignore[misc]
         n_folds = len(data.splits or [None])
         before_refit = deadline.share(n_folds / (n_folds + _REFIT_FOLDS * refits))
         with Progress(self.progress) as progress:
-            lowest = _lowest_value(targets)
-            lineup.train(self.n_jobs, before_refit.share(_TRAINING_SHARE), progress, lowest)
+            bounds = _scorable_range(targets)
+            lineup.train(self.n_jobs, before_refit.share(_TRAINING_SHARE), progress, bounds)
         if self.method is blend and data.classes is None:
             lineup.keep_probabilities()
         options = _for_those_trained(options, lineup, before_refit)
@@ -288,18 +288,24 @@ class _EnsembleSelection(BaseEstimator):  # type: ignore[misc]
         return apply(predictions, on_unlike="keep", n_jobs=self.n_jobs)
 
 
-def _lowest_value(targets: dict[str, Any]) -> float:
-    """Return the value that predictions are raised to, where the metric cannot score every one."""
+def _scorable_range(targets: dict[str, Any]) -> tuple[float, float]:
+    """Return the bounds that predictions are held to, where the metric cannot score every one."""
     metric = as_metric(targets["metric"])._built_in_of_its_domain
     if targets["classes"] is not None or metric is None:
-        return -np.inf
+        return -np.inf, np.inf
     y, weights, groups = targets["y"], targets["sample_weight"], targets["groups"]
-    least = min(float(y.min()), 0.0)
-    for probe, lowest in ((least - 2, -np.inf), (least, least)):
+
+    def can_score(value: float) -> bool:
         with suppressing(OUT_OF_DOMAIN):
-            score_one_model(metric, y, np.full(len(y), probe), weights, groups=groups)
-            return lowest
-    return _SHARE_OF_THE_MEAN * float(y.mean())
+            score_one_model(metric, y, np.full(len(y), value), weights, groups=groups)
+            return True
+        return False
+
+    least = min(float(y.min()), 0.0)
+    if can_score(least - 2):
+        return -np.inf, np.inf
+    lowest = least if can_score(least) else _SHARE_OF_THE_MEAN * float(y.mean())
+    return lowest, np.inf if can_score(2) else 1
 
 
 def _for_those_trained(options: dict[str, Any], lineup: Lineup, end: Deadline) -> dict[str, Any]:

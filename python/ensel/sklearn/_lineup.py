@@ -41,9 +41,9 @@ class Lineup:
         n_jobs: int | None,
         deadline: Deadline,
         progress: Progress,
-        lowest: float,
+        bounds: tuple[float, float],
     ) -> None:
-        """Fit in every fold while there is time. No prediction falls below ``lowest``."""
+        """Fit in every fold while there is time. No prediction leaves ``bounds``."""
         data, bar = replace(self._data, deadline=deadline), ProgressBar(len(self.names), progress)
         for name, folds in fit_folds(self._candidates, data, n_jobs, bar).items():
             self._members[name], self.predictions[name] = member_from(name, folds, data, n_jobs)
@@ -57,9 +57,9 @@ class Lineup:
             self.seconds |= library._seconds()
             self._library = library
         bar.finish()
-        self._bounds = lowest, np.inf
-        if lowest > -np.inf:
-            self.predictions = {name: own.clip(lowest) for name, own in self.predictions.items()}
+        self._bounds = bounds
+        if np.isfinite(bounds).any():
+            self.predictions = {name: own.clip(*bounds) for name, own in self.predictions.items()}
 
     def keep_probabilities(self) -> None:
         """Hold new rows' predictions to 0 and 1, if the held-out ones pass for probabilities."""
