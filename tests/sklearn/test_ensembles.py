@@ -221,6 +221,12 @@ def test_no_prediction_is_negative_if_the_metric_cannot_score_that(candidates, m
         assert own.predict(X_VALUES * 9).min() >= 0
 
 
+def test_a_regressor_under_brier_raises_negative_predictions_to_0():
+    y = (X_VALUES[:, 0] > np.quantile(X_VALUES[:, 0], 0.9)).astype(float)
+    model = EnsembleSelectionRegressor([Ridge()], metric="brier", cv=2).fit(X_VALUES, y)
+    assert model.estimators_[0].predict(X_VALUES * 9).min() == 0
+
+
 @pytest.mark.parametrize("metric", ["brier", "log_loss", "accuracy"])
 @pytest.mark.parametrize("method", [ensel.blend, ensel.select])
 def test_a_regressor_is_held_to_0_and_1_under_a_metric_of_probabilities(metric, method):

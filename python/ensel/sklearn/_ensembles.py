@@ -293,19 +293,14 @@ def _scorable_range(targets: dict[str, Any]) -> tuple[float, float]:
     metric = as_metric(targets["metric"])._built_in_of_its_domain
     if targets["classes"] is not None or metric is None:
         return -np.inf, np.inf
+    highest = 1.0 if metric._needs_probabilities else np.inf
     y, weights, groups = targets["y"], targets["sample_weight"], targets["groups"]
-
-    def can_score(value: float) -> bool:
-        with suppressing(OUT_OF_DOMAIN):
-            score_one_model(metric, y, np.full(len(y), value), weights, groups=groups)
-            return True
-        return False
-
     least = min(float(y.min()), 0.0)
-    if can_score(least - 2):
-        return -np.inf, np.inf
-    lowest = least if can_score(least) else _SHARE_OF_THE_MEAN * float(y.mean())
-    return lowest, np.inf if can_score(2) else 1
+    for probe, lowest in ((least - 2, -np.inf), (least, least)):
+        with suppressing(OUT_OF_DOMAIN):
+            score_one_model(metric, y, np.full(len(y), probe), weights, groups=groups)
+            return lowest, highest
+    return _SHARE_OF_THE_MEAN * float(y.mean()), highest
 
 
 def _for_those_trained(options: dict[str, Any], lineup: Lineup, end: Deadline) -> dict[str, Any]:
